@@ -139,16 +139,26 @@ def report(config: Config, out: OutFile, work: Work = None, jobs: Jobs = None) -
 
 @app.command()
 def publish(
-    config: Config, out: OutFolder, jobs: Jobs = None, scheduler: Scheduler = None, work: Work = None
+    config: Config,
+    out: OutFolder,
+    without_failed: Annotated[
+        bool, Option("--without-failed", help="Replace the last edition even if some series fail.")
+    ] = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    work: Work = None,
 ) -> None:
     """Write a bundle that is safe to make public."""
     from atlas_dash.running import progress_bar, raise_failures
     from model.atlas import Atlas
 
     with progress_bar() as progress:
-        publication = Atlas(config, work).publish(out, jobs=jobs, scheduler=scheduler, progress=progress)
+        publication = Atlas(config, work).publish(
+            out, without_failed=without_failed, jobs=jobs, scheduler=scheduler, progress=progress
+        )
     print(publication)
-    raise_failures(publication.bundle)
+    if not without_failed:
+        raise_failures(publication.bundle)
 
 
 @app.command()

@@ -11,10 +11,10 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from atlas_dash import wording
-from atlas_dash.outputs import about, refuse_bundle_folder, require_ready
+from atlas_dash.outputs import about, require_ready
 from model.bundle import table as long_table
 from model.bundle.format import Entry
-from model.bundle.read import Bundle
+from model.bundle.read import Bundle, refuse_bundle_folder
 from model.errors import AtlasError
 from model.files import replacing
 
@@ -48,7 +48,7 @@ def write_export(source: "Atlas | Bundle", bundle: Bundle, out: Path, *, counts:
         table = _with_notices(source.estimates(counts=True), bundle, bundle.ready)
     else:
         table = estimates_table(bundle)
-    with replacing(out) as scratch:
+    with replacing(out, private=bundle.manifest.private) as scratch:
         match out.suffix.lower():
             case ".csv":
                 scratch.write_bytes(csv_bytes(table))

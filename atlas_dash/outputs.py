@@ -1,29 +1,12 @@
 """What exports and figures share: where they may go, their names, and what they say of themselves."""
 
 from collections import Counter
-from contextlib import suppress
-from pathlib import Path
 
 from atlas_dash import wording
-from model.bundle.format import MANIFEST, Entry, Manifest
-from model.bundle.read import Bundle, read_manifest
+from model.bundle.format import Entry, Manifest
+from model.bundle.read import Bundle
 from model.errors import AtlasError, Problem
 from model.series import SeriesName
-
-
-def refuse_bundle_folder(out: Path) -> None:
-    """A bundle goes to the public as a whole folder, so nothing else is written inside one."""
-    place = out.resolve()
-    for folder in (place, *place.parents):
-        if _is_bundle(folder):
-            what = f"This is inside the bundle {folder}, which may hold nothing else."
-            raise AtlasError.of(what, "Choose an --out outside it.", file=out)
-
-
-def _is_bundle(folder: Path) -> bool:
-    with suppress(AtlasError, OSError):
-        return (folder / MANIFEST).is_file() and bool(read_manifest(folder))
-    return False
 
 
 def require_ready(bundle: Bundle) -> None:

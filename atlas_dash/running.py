@@ -4,7 +4,7 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 def open_source(path: Path, work: Path | None) -> Atlas | Bundle:
     if path.name == MANIFEST:
-        return Bundle.open(path.parent)
+        return Bundle.open(path.parent).verify()
     is_bundle = path.is_dir() and ((path / MANIFEST).exists() or not (path / "atlas.toml").exists())
-    return Bundle.open(path) if is_bundle else Atlas(path, work)
+    return Bundle.open(path).verify() if is_bundle else Atlas(path, work)
 
 
 def bundle_of(source: Atlas | Bundle, jobs: int | None) -> Bundle:
@@ -42,11 +42,7 @@ def refuse_input(source: Atlas | Bundle, out: Path) -> None:
 
 
 def finish(bundle: Bundle, out: Path, files: list[Path] | None = None) -> None:
-    """After writing `out`, or `files` in it: close private ones to other users, and report."""
-    if bundle.manifest.private:
-        for path in [out] if files is None else files:
-            with suppress(PermissionError):  # some shared drives have no modes
-                path.chmod(0o600)
+    """After writing `out`, or `files` in it."""
     print(f"Wrote {out}" if files is None else f"Wrote {len(files)} files to {out}")
     raise_failures(bundle)
 

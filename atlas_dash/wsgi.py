@@ -5,13 +5,13 @@ from pathlib import Path
 from flask import Flask
 
 from atlas_dash.dashboard import create_app
-from model.bundle.read import read_manifest
+from model.bundle.read import Bundle
 from model.errors import AtlasError
 
 
 def create(bundle: Path | str) -> Flask:
     """A WSGI application for a published bundle. It never shows a private one, even if one replaces it."""
-    if read_manifest(Path(bundle)).private:
+    if Bundle.open(bundle).verify().manifest.private:
         raise AtlasError.of(
             "This bundle is private: it was fitted from exact counts.",
             "Host the folder that `atlas publish` writes.",

@@ -1,104 +1,98 @@
-"""Try to recover small counts from simulated atlases, exact and published: python -m benchmarks.recovery
+"""What published atlases give away, and what protecting them costs: python -m benchmarks.recovery"""
 
-At the posterior's mode, count ~ expected * ratio + (Q log ratio) / variance. The attack fits that formula's
-coefficients to the true counts, which no real reader could do, and applies it to the published medians.
-"""
-
+import argparse
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from model.config.fitting import Model
-from model.fitting.fit import fit_series
-from model.fitting.summary import summarise
 from model.inputs.survival.summaries import as_follow_up
-from model.privacy.deaths import protect_deaths
-from model.privacy.suppress import suppress
-from model.series import Counts, Floats, FollowUp, Positions
-from model.simulation.fields import leroux_field
+from model.privacy.bands import banded
+from model.privacy.protect import protect_series
+from model.series import Floats, Series, SeriesName
 from model.simulation.maps import irregular_map
-from model.simulation.patients import years_to_cancer_death
+from model.study import Geography
+from tests.model.privacy import attacks, audit
 
-BELOW = 5
 AREAS = 2150
-LUNG = np.array([0.9, 0.45, 0.25, 0.15, 0.1])  # excess hazards by follow-up year
-BOWEL = LUNG / 5
+COST_AREAS, COST_SETS = 500, 12
+MEASURED = ("All cancers", "Cancer 1", "Cancer 6")
 
 
-def recovered(counts: Floats, medians: Floats, edges: Positions, *expectations: Floats) -> float:
-    """The share of counts from 1 to 4 that the formula gets exactly, knowing that they are in that range."""
-    x = np.log(medians)
-    gaps = x[edges[:, 0]] - x[edges[:, 1]]
-    roughness = np.bincount(edges[:, 0], gaps, len(x)) - np.bincount(edges[:, 1], gaps, len(x))
-    design = np.column_stack(
-        [np.ones(len(x)), x, roughness, *expectations, *(e * medians for e in expectations)]
-    )
-    near = counts < 3 * BELOW
-    return _hits(counts, design @ np.linalg.lstsq(design[near], counts[near])[0])
+def subtraction() -> pd.DataFrame:
+    """The share of counts of 1-4 that are recovered exactly"""
+    geography, rng = irregular_map(AREAS), np.random.default_rng(1)
+    rows = {name: attacks.attack(one, geography, rng) for name, one in attacks.overlaps(geography, rng)}
+    return pd.DataFrame(rows).T.round(2)
 
 
-def guessed(counts: Floats, expected: Floats) -> float:
-    """The same, from the likeliest count."""
-    return _hits(counts, np.floor(expected * counts.sum() / expected.sum()))
+def settled() -> pd.DataFrame:
+    """Counts of 1-4 that the ranges settle, with twenty cancers, three sexes and two editions"""
+
+    def plain(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
+        return [replace(one, data=banded(one.data, below)) for one in series]
+
+    rows = {}
+    for mean in (5, 10, 30):
+        rng = np.random.default_rng(mean)
+        tables = audit.registry(mean * rng.gamma(3, 1 / 3, AREAS), rng)
+        few = audit.audit(
+            *(table[:200] for table in tables), plain
+        )  # each settled count takes the solver long
+        rows[f"{mean} cases an area"] = [*audit.audit(*tables), f"{few[1] / few[0]:.1%}"]
+    return pd.DataFrame(rows, ["Counts of 1-4", "Settled", "With plain bands alone"]).T
 
 
-def _hits(counts: Floats, guesses: Floats) -> float:
-    small = (counts > 0) & (counts < BELOW)
-    return float(np.mean(np.clip(np.rint(guesses[small]), 1, BELOW - 1) == counts[small]))
+def cost() -> pd.DataFrame:
+    """The percentage that protection adds to the root mean square error of log ratio against the truth"""
+    geography, errors = irregular_map(COST_AREAS), []
+    for mean in (5, 10, 30, 100, 250):
+        for seed in range(COST_SETS):
+            rng = np.random.default_rng([mean, seed])
+            size = mean * rng.gamma(3, 1 / 3, COST_AREAS)
+            for label, exact, public, true in (
+                *_incidence(geography, size, rng),
+                *_survival(geography, size, rng),
+            ):
+                if not public.no_map:
+                    fits = (attacks.fitted(one.data, geography, rng)[0] for one in (exact, public))
+                    errors.append([label, mean, *(np.var(np.log(fit / true)) for fit in fits)])
+    sums = pd.DataFrame(errors, columns=["Series", "All cancers an area", "exact", "public"])
+    sums = sums.groupby(["Series", "All cancers an area"]).sum()
+    return (100 * (np.sqrt(sums["public"] / sums["exact"]) - 1)).round(1).unstack()
 
 
-def simulated_follow_up(
-    cases: Positions, baseline: Floats, ratio: Floats, rng: np.random.Generator
-) -> FollowUp:
-    area = np.repeat(np.arange(len(cases)), cases)
-    age = rng.integers(4, size=len(area))
-    background = np.array([0.003, 0.008, 0.02, 0.07])[age]
-    lived = years_to_cancer_death(baseline, ratio[area] * 1.2 ** (age - 1.5), rng)
-    lived = np.minimum(lived, rng.exponential(1 / background))
-    years = []
-    for year in range(5):
-        time = np.clip(lived - year, 0, 1)
-        columns = {"deaths": (time < 1) * 1.0, "expected_deaths": time * background, "person_years": time}
-        years.append(pd.DataFrame({"area": area, "follow_up_year": year + 1, "age_group": age, **columns}))
-    return as_follow_up(pd.concat(years))
+Case = tuple[str, Series, Series, Floats]
+
+
+def _incidence(geography: Geography, size: Floats, rng: np.random.Generator) -> Iterator[Case]:
+    shared = attacks.truth(geography, rng, 0.04)
+    ratios = np.column_stack([shared * attacks.truth(geography, rng, 0.06) for _ in audit.SHARES])
+    exact = audit.edition(*audit.registry(size, rng, ratios), "2015-2019")
+    for one, public in zip(exact, protect_series(exact, len(size), 5), strict=True):
+        cancer, sex = one.name.cancer, one.name.sex
+        if cancer in MEASURED and sex != "female":
+            shares = audit.SHARES * audit.CANCERS[cancer]
+            yield f"SIR, {cancer} ({shares.sum():.0%}), {sex}", one, public, ratios @ shares
+
+
+def _survival(geography: Geography, size: Floats, rng: np.random.Generator) -> Iterator[Case]:
+    for name, hazard in (("lung", attacks.LUNG), ("bowel", attacks.BOWEL)):
+        ratio = attacks.truth(geography, rng)
+        follow_up = as_follow_up(attacks.patients(rng.poisson(size * audit.SHARES[0]), hazard, ratio, rng))
+        exact = Series(SeriesName("ehr", name, "persons", ""), follow_up)
+        if follow_up.deaths.sum() - follow_up.expected_deaths.sum() > 50:
+            label = f"EHR, {name}-like ({audit.SHARES[0]:.0%})"
+            yield label, exact, protect_series((exact,), len(size), 5)[0], ratio
 
 
 def main() -> None:
-    geography, rng = irregular_map(AREAS, 1), np.random.default_rng(1)
-    edges, rows = geography.edges, []
-
-    def medians(data: Counts | FollowUp) -> Floats:
-        return (
-            summarise(fit_series(data, geography.areas.index, edges, Model(), rng))["p50"]
-            .fillna(1)
-            .to_numpy()
-        )
-
-    def row(name: str, counts: Floats, guess: Floats, known: Floats, truth: Floats, *fits: Floats) -> None:
-        errors = [np.std(np.log(fit / truth)) for fit in fits]
-        rows.append(
-            [name, guessed(counts, guess), *(recovered(counts, fit, edges, known) for fit in fits), *errors]
-        )
-
-    for mean in (2, 8):
-        expected = mean * rng.gamma(3, 1 / 3, AREAS)
-        sir, ehr = (np.exp(leroux_field(edges, AREAS, variance=0.1, rho=0.9, rng=rng)) for _ in range(2))
-        cases = rng.poisson(expected * sir)
-        exact = Counts(np.arange(AREAS), cases * 1.0, cases * 1.0, expected)
-        lower, upper = suppress(exact.lower, exact.upper, BELOW)
-        published = medians(replace(exact, lower=lower, upper=upper))
-        row(f"Cases from the SIR, {mean} an area", cases, expected, expected, sir, medians(exact), published)
-        for name, baseline in (("lung", LUNG), ("bowel", BOWEL)):
-            follow_up = simulated_follow_up(cases, baseline, ehr, rng)
-            fits = medians(follow_up), medians(protect_deaths(follow_up, BELOW))
-            # The reader has the suppressed table of cases, and the published SIRs for its hidden cells.
-            known = np.where(lower == upper, lower, np.clip(expected * published, 1.5, 3.5))
-            deaths = np.bincount(follow_up.area, follow_up.deaths, AREAS)
-            for what, counts in (("Deaths", deaths), ("Cases", cases)):
-                row(f"{what} from a {name}-like EHR, {mean} an area", counts, known, known, ehr, *fits)
-    columns = ["Simulated", "Guessing", "From exact fits", "From published", "RMSE, exact", "RMSE, published"]
-    print(pd.DataFrame(rows, columns=columns).round(3).to_string(index=False))
+    parts = {part.__name__: part for part in (subtraction, settled, cost)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    for name in parser.parse_args().only:
+        print(f"{parts[name].__doc__}\n{parts[name]().to_string()}\n", flush=True)
 
 
 if __name__ == "__main__":

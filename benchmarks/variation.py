@@ -41,8 +41,9 @@ def size(maps: int, areas: int = 50) -> None:
     kinds: dict[str, Callable[[], float | None]] = {
         "2 expected an area": lambda: counts(2),
         "50 expected an area": lambda: counts(50),
-        "2 expected, 1-4 hidden": lambda: counts(2, hide=True),
-        "6 expected, 1-4 hidden in each of two parts": lambda: counts(6, 2, hide=True),
+        "2 expected, in bands": lambda: counts(2, hide=True),
+        "10 expected, in bands": lambda: counts(10, hide=True),
+        "10 expected, in the bands of ten parts": lambda: counts(10, 10, hide=True),
         "10 patients an area, most of whom die": lambda: excess_deaths(10, 1),
         "20 patients an area, 1 in 3 deaths excess": lambda: excess_deaths(20, 0.02),
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from model.bundle.format import MANIFEST
-from model.bundle.read import Bundle
+from model.bundle.read import Bundle, refuse_bundle_folder
 from model.config.file import load_config
 from model.errors import AtlasError
 from model.pipeline import cache
@@ -38,6 +38,7 @@ class Atlas:
         self.config = load_config(self.path)
         # Configs in one folder each have a work folder of their own.
         self.work = Path(work or self.path.parent / ".atlas").absolute() / f"{self.path.stem}-work"
+        refuse_bundle_folder(self.work, "--work")
         self.exact = Workspace(self.work)
 
     @cached_property
@@ -109,15 +110,19 @@ class Atlas:
         self,
         out: Path | str,
         *,
+        without_failed: bool = False,
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[["Progress"], None] | None = None,
     ) -> "Publication":
-        """Write a bundle that is safe to make public, and return what that cost."""
+        """Write a bundle that is safe to make public, and return what that cost.
+
+        If a series fails, an edition that is already in `out` is kept, unless `without_failed` is set.
+        """
         from model.pipeline.build import Running
         from model.privacy.publish import publish
 
-        return publish(self, Path(out), Running(jobs, scheduler, progress))
+        return publish(self, Path(out), Running(jobs, scheduler, progress), without_failed=without_failed)
 
     @cached_property
     def _jobs(self) -> dict[SeriesName, Job]:

@@ -1,28 +1,48 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".partial-"
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which takes the place of `path` once it is written."""
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which takes the place of `path` once it is written.
+
+    A private file is made inside a folder that is closed to other users, so it is private from its first
+    byte whichever library writes it. On Windows that folder's access list also stays with the file.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
+    scratch = partial / partial.name if private else partial
     try:
+        if private:
+            partial.mkdir(mode=0o700)
         yield scratch
+        if private:
+            with suppress(PermissionError):  # some shared drives have no modes
+                scratch.chmod(0o600)
         scratch.replace(path)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(
+            error.errno, error.strerror, str(path)
+        ) from error  # the user never saw the scratch name
     finally:
-        scratch.unlink(missing_ok=True)
+        if private:
+            shutil.rmtree(partial, ignore_errors=True)
+        else:
+            partial.unlink(missing_ok=True)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as scratch, scratch.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.special import gammaln, pdtr, pdtrc, pdtrik, xlogy
 
-from model.series import Floats
+from model.series import Counts, Floats
 
 NARROW = 24  # a range up to this wide is summed term by term
+OWN_RATES = 0.002  # room for expected counts that were saved with few digits
 
 
 def log_point(count: Floats, mean: Floats) -> Floats:
@@ -56,6 +57,28 @@ def moments(lower: Floats, upper: Floats, mean: Floats) -> tuple[Floats, Floats]
         for k in (1, 2)
     )
     return first, np.maximum(second + first - first**2, 0)
+
+
+def at_one_ratio(counts: Counts) -> tuple[Floats, Floats]:
+    """Each row's mean and variance within its range, at the one ratio that fits all of the rows best."""
+    lower, upper, expected = counts.lower, counts.upper, counts.expected
+    hidden = lower < upper
+    ends = np.floor(lower[hidden]), np.ceil(upper[hidden])
+    values, variance = lower.astype(float), np.zeros(len(lower))
+    ratio = max(values.sum(), 1) / expected.sum()
+    for _ in range(50 * hidden.any()):  # Fisher scoring, on the log scale
+        values[hidden], variance[hidden] = moments(*ends, ratio * expected[hidden])
+        total = ratio * expected.sum()
+        step = (values.sum() - total) / max(total - variance.sum(), 0.01 * total)
+        if abs(step) < 1e-6:
+            break
+        ratio *= np.exp(np.clip(step, -1, 1))
+    return values, variance
+
+
+def at_own_rates(counts: Counts) -> bool:
+    """Whether the expected counts add up to the cases, so that a ratio of 1 is the map's own average."""
+    return bool(abs(at_one_ratio(counts)[0].sum() / counts.expected.sum() - 1) < OWN_RATES)
 
 
 def draw_within(lower: Floats, upper: Floats, mean: Floats, rng: np.random.Generator) -> Floats:

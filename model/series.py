@@ -5,7 +5,8 @@ Areas are positions in the study's areas, which are sorted by id.
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -54,6 +55,22 @@ class Counts:
         columns = (self.lower, self.upper, self.expected)
         return np.array([np.bincount(self.area, column, areas) for column in columns], float)
 
+    def take(self, rows: np.ndarray) -> "Counts":
+        return Counts(self.area[rows], self.lower[rows], self.upper[rows], self.expected[rows])
+
+    @classmethod
+    def joined(cls, tables: Sequence["Counts"]) -> "Counts":
+        """All of their rows in a fixed order, with each area's zeros as one."""
+        rows = cls(
+            *(np.concatenate(columns) for columns in zip(*(vars(t).values() for t in tables), strict=True))
+        )
+        zero = rows.upper == 0
+        area, first, at = np.unique(rows.area[zero], return_index=True, return_inverse=True)
+        kept = np.flatnonzero(zero)[first]
+        rows.expected[kept] = np.bincount(at, rows.expected[zero], len(area))
+        rows = rows.take(np.concatenate([kept, np.flatnonzero(~zero)]))
+        return rows.take(np.lexsort((rows.expected, rows.upper, rows.lower, rows.area)))
+
 
 @dataclass(frozen=True)
 class Term:
@@ -100,7 +117,3 @@ class Series:
     age_standardised: bool = True
     national: National = National()
     no_map: str = ""  # a reason, in the reader's words, why this series is not fitted
-
-    # The same cases split so finely that every series of the study is a union of whole parts. A key
-    # means the same cases in each series that has it, and the parts' expected counts sum to the series'.
-    parts: dict[str, Counts] = field(default_factory=dict)

@@ -111,9 +111,7 @@ def add_data_routes(server: Flask) -> None:
     @server.get("/health")
     def health() -> Response:
         edition: Edition = g.edition
-        manifest, folder = edition.manifest, edition.bundle.folder
-        files = [manifest.areas_file, manifest.shapes_file, *(entry.file for entry in edition.bundle.ready)]
-        whole = all(name and (folder / name).is_file() for name in files)
+        whole = all((edition.bundle.folder / name).is_file() for name in edition.manifest.files)
         status = {"status": "ok" if whole else "files are missing", "maps": len(edition.by_token)}
         return Response(to_json(status), 200 if whole else 503, mimetype="application/json")
 

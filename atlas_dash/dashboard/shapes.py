@@ -14,7 +14,6 @@ from pydantic_core import from_json
 
 from atlas_dash.dashboard.edition import Edition, Grouping
 from model.config.page import Box
-from model.errors import AtlasError
 
 WORLD = 256  # the width of the world at zoom 0
 PLANE_WIDTH = 16
@@ -97,12 +96,7 @@ def map_payload(edition: Edition) -> dict[str, Any]:
 
 def _read_rings(edition: Edition) -> tuple[NDArray[np.float64], Integers, Integers]:
     """Every point, each point's ring and each ring's area. This is several times faster than a GIS reader."""
-    bundle, name = edition.bundle, edition.manifest.shapes_file
-    try:
-        features = from_json((bundle.folder / name).read_bytes())["features"]
-    except (OSError, ValueError) as error:
-        what = f"The bundle's {name} is missing or damaged."
-        raise AtlasError.of(what, "Copy or publish it again.", file=bundle.folder) from error
+    features = from_json(edition.bundle.content(edition.manifest.shapes_file))["features"]
     rings, counts = [], []
     for feature in features:
         shape = feature["geometry"]

@@ -1,10 +1,10 @@
 """A figure that is filled from the top down. Positions are millimetres from its top left corner."""
 
+import io
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, Literal
 
 import matplotlib.style
@@ -197,11 +197,13 @@ class Sheet:
         return self.figure
 
 
-def save(figure: Figure, path: Path, format: Format, title: str) -> None:
+def file_bytes(figure: Figure, format: Format, title: str) -> bytes:
     """The file has no date in it, so the same estimates give the same bytes."""
     options: dict[str, dict[str, Any]] = {
         "pdf": {"metadata": {"Title": _tidy(title), "CreationDate": None}},
         "svg": {"metadata": {"Title": _tidy(title), "Date": None}},
         "png": {"metadata": {"Title": _tidy(title)}, "pil_kwargs": {"compress_level": 3}},
     }
-    figure.savefig(path, format=format, dpi=DPI, **options[format])
+    file = io.BytesIO()
+    figure.savefig(file, format=format, dpi=DPI, **options[format])
+    return file.getvalue()

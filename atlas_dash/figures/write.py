@@ -14,12 +14,12 @@ from atlas_dash import wording
 from atlas_dash.dashboard.search import LONGEST_QUERY, Finder, fold
 from atlas_dash.figures.maps import Layout, map_figure
 from atlas_dash.figures.plots import v_plot, wave_plot
-from atlas_dash.figures.sheet import Format, fonts_for, house_style, save
-from atlas_dash.outputs import refuse_bundle_folder, require_ready, short_names
+from atlas_dash.figures.sheet import Format, file_bytes, fonts_for, house_style
+from atlas_dash.outputs import require_ready, short_names
 from model.bundle.format import Entry
-from model.bundle.read import Bundle
+from model.bundle.read import Bundle, refuse_bundle_folder
 from model.errors import AtlasError, Findings
-from model.files import replacing
+from model.files import write_whole
 from model.pipeline.workers import run_all
 
 MOST_WAVES = 12  # as many as fit on a page
@@ -128,6 +128,6 @@ class Press:
                 figures["waves"] = wave_plot(manifest, estimates, self.named, shading=self.shading)
             for kind, figure in figures.items():
                 paths.append(self.out / f"{stem}-{kind}.{self.format}")
-                with replacing(paths[-1]) as scratch:
-                    save(figure, scratch, self.format, wording.title(entry))
+                content = file_bytes(figure, self.format, wording.title(entry))
+                write_whole(paths[-1], content, private=manifest.private)
         return paths

@@ -16,12 +16,12 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from atlas_dash import wording
-from atlas_dash.outputs import refuse_bundle_folder
 from atlas_dash.report import attention, charts, numbers
 from atlas_dash.report.neighbours import graph
 from model import sampler
 from model.atlas import Atlas
 from model.bundle.format import LIKELY, Entry
+from model.bundle.read import refuse_bundle_folder
 from model.checks import geweke
 from model.checks.assess import Checks, assess
 from model.checks.closeness import SCALES
@@ -75,7 +75,7 @@ def write_report(atlas: Atlas, out: Path, *, jobs: int | None = None) -> None:
             problems.append(Problem(why, place=str(entry.name)))
             result = Section(entry, why, concerns=(why,))
         sections[entry.name] = result
-    write_whole(out, _page(atlas, list(sections.values())).encode())
+    write_whole(out, _page(atlas, list(sections.values())).encode(), private=bundle.manifest.private)
     if problems:
         raise AtlasError(*problems)
 

@@ -1,6 +1,6 @@
 """What a bundle may hold. This is the allow-list: nothing that is not named here is written.
 
-    manifest.json          `Manifest`
+    manifest.json          `Manifest`, and from version 2 a `checksum` of it
     areas-DIGEST.json      columns `area_id` and `name`, and `groups`, a column for each grouping
     shapes-DIGEST.geojson  simplified shapes, in the order of the areas
     places-DIGEST.json     columns `name` and `area_id`, for the search box
@@ -10,8 +10,10 @@ Every name but the manifest's ends in a digest of the file's own content, so a n
 meaning and replacing the manifest switches editions in one step.
 """
 
+import hashlib
+import json
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, StringConstraints
@@ -20,7 +22,7 @@ from model.config.page import Page
 from model.series import Event, National, SeriesName
 
 FORMAT = "cancer-atlas-bundle"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 
 PERCENTILES = {"p025": 0.025, "p10": 0.1, "p20": 0.2, "p50": 0.5, "p80": 0.8, "p90": 0.9, "p975": 0.975}
@@ -93,6 +95,12 @@ class Manifest(Record):
     places_file: FileName | None = None
     series: tuple[Entry, ...] = ()
 
+    @property
+    def files(self) -> list[str]:
+        """The other files of this edition."""
+        names = (self.areas_file, self.shapes_file, self.places_file, *(entry.file for entry in self.series))
+        return list(filter(None, names))
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -101,3 +109,13 @@ class Estimates:
     entry: Entry
     areas: pd.DataFrame  # AREA_COLUMNS, indexed by area id
     groups: pd.DataFrame  # GROUP_COLUMNS; may have no rows
+
+
+def file_digest(content: bytes) -> str:
+    """Line ends do not count, since git and FTP may change them on the way to a host."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:10]
+
+
+def checksum(fields: dict[str, Any]) -> str:
+    """Of a manifest's other fields, whatever their order and spacing."""
+    return file_digest(json.dumps(fields, sort_keys=True).encode())

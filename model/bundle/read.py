@@ -1,5 +1,6 @@
 """Open a bundle."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,8 @@ from model.bundle.format import (
     Entry,
     Estimates,
     Manifest,
+    checksum,
+    file_digest,
 )
 from model.errors import AtlasError
 
@@ -37,13 +40,25 @@ def read_manifest(folder: Path) -> Manifest:
                 "Upgrade cancer-atlas.",
                 file=path,
             )
+        if fields["version"] > 1 and fields.pop("checksum") != checksum(fields):
+            raise ValueError("checksum")
         return Manifest.model_validate(fields)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise AtlasError.of(
-            f"This is not a bundle: its {MANIFEST} is missing or damaged.",
+            f"This is not a bundle: its {MANIFEST} is missing, damaged or edited.",
             "Give an atlas.toml, or a folder that `atlas publish` wrote.",
             file=folder,
         ) from error
+
+
+def refuse_bundle_folder(path: Path, option: str = "--out") -> None:
+    """A bundle goes to the public as a whole folder, so nothing else is written inside one."""
+    place = path.resolve()
+    for folder in (place, *place.parents):
+        with suppress(OSError):
+            if (folder / MANIFEST).is_file() and FORMAT.encode() in (folder / MANIFEST).read_bytes():
+                what = f"This is inside the bundle {folder}, which may hold nothing else."
+                raise AtlasError.of(what, f"Give {option} a place outside it.", file=path)
 
 
 @dataclass(frozen=True)
@@ -78,8 +93,7 @@ class Bundle:
     def shapes(self) -> "gpd.GeoSeries":
         import geopandas as gpd
 
-        self._require(self.manifest.shapes_file)
-        shapes = gpd.read_file(self.folder / self.manifest.shapes_file, use_arrow=True).geometry
+        shapes = gpd.read_file(self.content(self.manifest.shapes_file), use_arrow=True).geometry
         crs = None if self.manifest.plane else "EPSG:4326"
         return shapes.set_axis(self.names.index).set_crs(crs, allow_override=True)
 
@@ -94,15 +108,22 @@ class Bundle:
         areas = areas.astype(dict.fromkeys((*SUMMARY_COLUMNS, "wave_from", "wave_to"), float))
         return Estimates(entry, areas, pd.DataFrame(tables["groups"], columns=list(GROUP_COLUMNS)))
 
-    def _require(self, name: str) -> None:
+    def verify(self) -> "Bundle":
+        """Refuse a damaged bundle now, and not when the damaged part is first needed."""
+        for name in self.manifest.files:
+            self.content(name)
+        return self
+
+    def content(self, name: str) -> bytes:
+        """A file's bytes, checked against the digest in its name."""
         if not (self.folder / name).is_file():
             raise AtlasError.of(f"The bundle lacks {name}.", "Copy or publish it again.", file=self.folder)
-
-    def _read(self, name: str) -> dict[str, Any]:
-        self._require(name)
-        try:
-            return from_json((self.folder / name).read_bytes())
-        except ValueError as error:
+        content = (self.folder / name).read_bytes()
+        if not Path(name).stem.endswith(file_digest(content)):
             raise AtlasError.of(
                 f"The bundle's {name} is damaged.", "Copy or publish it again.", file=self.folder
-            ) from error
+            )
+        return content
+
+    def _read(self, name: str) -> dict[str, Any]:
+        return from_json(self.content(name))

@@ -1,6 +1,5 @@
 """Write a bundle. Files are added first and the manifest last, so a reader sees one whole edition."""
 
-import hashlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,9 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 import shapely
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
-from model.bundle.format import AREA_COLUMNS, GROUP_COLUMNS, MANIFEST, Entry, Estimates, Manifest
+from model.bundle.format import (
+    AREA_COLUMNS,
+    GROUP_COLUMNS,
+    MANIFEST,
+    Entry,
+    Estimates,
+    Manifest,
+    checksum,
+    file_digest,
+)
 from model.files import PARTIAL, write_whole
 
 if TYPE_CHECKING:
@@ -53,18 +61,8 @@ def write_series(folder: Path, estimates: Estimates) -> Entry:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    write_whole(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
-
-
-def bundle_files(manifest: Manifest) -> list[str]:
-    """Every file of this edition, with the manifest last."""
-    names = (
-        manifest.areas_file,
-        manifest.shapes_file,
-        manifest.places_file,
-        *(e.file for e in manifest.series),
-    )
-    return [*filter(None, names), MANIFEST]
+    fields = from_json(manifest.model_dump_json())
+    write_whole(folder / MANIFEST, to_json(fields | {"checksum": checksum(fields)}, indent=1))
 
 
 def own_files(folder: Path) -> list[Path]:
@@ -76,7 +74,7 @@ def own_files(folder: Path) -> list[Path]:
 
 
 def remove_unused(folder: Path, manifest: Manifest | None) -> None:
-    used = {folder / name for name in bundle_files(manifest)} if manifest else set()
+    used = {folder / name for name in manifest.files} if manifest else set()
     for path in set(own_files(folder)) - used:
         path.unlink(missing_ok=True)
 
@@ -96,6 +94,6 @@ def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def _write(folder: Path, stem: str, content: bytes, suffix: str = "json") -> str:
-    name = f"{stem}-{hashlib.sha256(content).hexdigest()[:10]}.{suffix}"
+    name = f"{stem}-{file_digest(content)}.{suffix}"
     write_whole(folder / name, content)
     return name

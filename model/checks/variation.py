@@ -7,7 +7,7 @@ import xarray as xr
 
 from model.checks.closeness import Singles, forms
 from model.fitting.fit import one_thread
-from model.ranges import moments
+from model.ranges import at_one_ratio
 from model.series import Counts, Floats, FollowUp
 
 REPLICATES = 999
@@ -65,7 +65,7 @@ def counts_p(counts: Counts, centroids: Floats, rng: np.random.Generator) -> flo
             maps[0] = null.observed
         z = null.residuals(maps)
         statistics[:, first : first + BATCH] = [form(z) for form in by_scale]
-    statistics[:, 0] += null.unseen_variance / null.observed.sum()
+    statistics[:, 1:] *= null.seen
     return smallest_p_value_test(statistics)
 
 
@@ -85,53 +85,27 @@ def smallest_p_value_test(statistics: Floats) -> float:
 class Null:
     """One ratio everywhere. A hidden count stands as its expectation within its range.
 
-    Where each area has one count and all those in a range are hidden, the replicates are hidden in the
-    same way. Where no such rule can be read from the table, the replicates are left whole, and the observed
-    statistic gains the variance that its hidden counts lost. That keeps its mean, and errs towards "none".
+    Such counts vary less than whole ones, so the replicates' residuals are shrunk to match.
     """
 
     observed: Floats  # by area
     shares: Floats  # of the expected counts, by area
-    rule: tuple[float, float, Floats] | None  # the hidden range, and each area's stand-in
-    unseen_variance: float
+    seen: float  # the share of the counts' variance that their ranges show
 
     @classmethod
     def of(cls, counts: Counts, areas: int) -> "Null":
-        hidden = counts.lower < counts.upper
-        lower, upper = np.floor(counts.lower[hidden]), np.ceil(counts.upper[hidden])
-        values, variance = counts.lower.astype(float), np.zeros(len(lower))
-        expected = np.bincount(counts.area, counts.expected, areas)
-        ratio = values.sum() / expected.sum()
-        for _ in range(50 * hidden.any()):  # Fisher scoring for the one ratio, on the log scale
-            values[hidden], variance = moments(lower, upper, ratio * counts.expected[hidden])
-            total = ratio * expected.sum()
-            step = (values.sum() - total) / max(total - variance.sum(), 0.01 * total)
-            if abs(step) < 1e-6:
-                break
-            ratio *= np.exp(np.clip(step, -1, 1))
-
-        rule = None
-        if hidden.any() and np.bincount(counts.area).max() == 1:
-            ranges, sizes = np.unique(np.column_stack([lower, upper]), axis=0, return_counts=True)
-            low, high = ranges[sizes.argmax()]
-            if not np.any((low <= values[~hidden]) & (values[~hidden] <= high)):
-                stand_in = np.zeros(areas)
-                stand_in[counts.area] = moments(np.array([low]), np.array([high]), ratio * counts.expected)[0]
-                rule, variance = (low, high, stand_in), variance[(lower != low) | (upper != high)]
-        observed = np.bincount(counts.area, values, areas).astype(float)
-        return cls(observed, expected / expected.sum(), rule, variance.sum())
+        values, unseen = at_one_ratio(counts)
+        observed, expected = (
+            np.bincount(counts.area, x, areas).astype(float) for x in (values, counts.expected)
+        )
+        return cls(observed, expected / expected.sum(), max(1 - unseen.sum() / values.sum(), 0.01))
 
     def replicates(self, rng: np.random.Generator, size: int) -> Floats:
         """(map, area). Poisson counts are multinomial given their total, and twice as fast to draw."""
         cases = max(round(self.observed.sum()), 1)
         if cases < MANY_CASES:
-            maps = rng.multinomial(cases, self.shares, size).astype(float)
-        else:
-            maps = rng.poisson(cases * self.shares, (size, len(self.shares))).astype(float)
-        if self.rule is None:
-            return maps
-        low, high, stand_in = self.rule
-        return np.where((low <= maps) & (maps <= high), stand_in, maps)
+            return rng.multinomial(cases, self.shares, size).astype(float)
+        return rng.poisson(cases * self.shares, (size, len(self.shares))).astype(float)
 
     def residuals(self, maps: Floats) -> Singles:
         """sqrt(n) (r - p), shaped (area, map)."""

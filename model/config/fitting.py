@@ -45,6 +45,6 @@ class Model(Section):
 
 class Privacy(Section):
     hide_counts_below: int = Field(default=5, ge=3)
-    """A published atlas is fitted with counts above 0 and below this entered as that range."""
+    """A published atlas is fitted from bands of counts this wide: at 5, they are 0, 1-4, 5-9 and so on."""
     counts_are_public: bool = False
     """Publishes the exact fits, and lets `atlas serve` open them to other machines."""

@@ -9,7 +9,6 @@ from model.config.sources import Cases, Standardisation
 from model.errors import AtlasError, Findings
 from model.inputs.blocks import Blocks, Expectation, Plan, plan_series
 from model.inputs.expected import given
-from model.inputs.parts import split_into_parts
 from model.inputs.population import Residents
 from model.inputs.reference import Reference
 from model.inputs.standardise import Denominators, align
@@ -31,8 +30,6 @@ def incidence_series(
     settings: Standardisation,
     ids: pd.Index,
     findings: Findings,
-    *,
-    parts: bool,
 ) -> tuple[list[Series], Account]:
     """`residents` is None where the tally has its own expected counts."""
     _leave_out_ungrouped(tally, findings)
@@ -73,9 +70,6 @@ def incidence_series(
             f"{tally.section.file.name}: some rows contain others, so its account counts cases again."
         )
     _close_ledger(tally, block, plans, series, ids, findings)
-    if parts and plans:
-        split = split_into_parts(blocks, plans, [expectation for expectation, _ in made])
-        series = [replace(one, parts=its) for one, its in zip(series, split, strict=True)]
     hidden = " (a hidden count is taken at its least)" * bool(
         (tally.cells["lower"] < tally.cells["upper"]).any()
     )

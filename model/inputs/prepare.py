@@ -18,11 +18,8 @@ from model.series import Series
 from model.study import Account, Geography, Study
 
 
-def prepare(config: Config, *, parts: bool = False) -> Study:
-    """Read and check every file. Raises one AtlasError with all of the problems that were found.
-
-    With `parts`, each series is also split into the disjoint parts that publishing needs.
-    """
+def prepare(config: Config) -> Study:
+    """Read and check every file. Raises one AtlasError with all of the problems that were found."""
     findings = Findings()
     _check_sources(config, findings)
     geography = None
@@ -35,9 +32,9 @@ def prepare(config: Config, *, parts: bool = False) -> Study:
     cases = places = covariates = None
     with findings.collecting():
         cases = read_cases(config, config.cases, geography, findings) if config.cases else None
-    series, accounts = _incidence(config, geography, cases, findings, parts)
+    series, accounts = _incidence(config, geography, cases, findings)
     with findings.collecting():
-        excess_deaths, follow_up = survival_series(config, geography, cases, findings, parts=parts)
+        excess_deaths, follow_up = survival_series(config, geography, cases, findings)
         series, accounts = series + excess_deaths, accounts + follow_up
     imported: tuple[Estimates, ...] = ()
     with findings.collecting():
@@ -64,7 +61,7 @@ def _check_sources(config: Config, findings: Findings) -> None:
 
 
 def _incidence(
-    config: Config, geography: Geography, cases: CaseList | None, findings: Findings, parts: bool
+    config: Config, geography: Geography, cases: CaseList | None, findings: Findings
 ) -> tuple[list[Series], list[Account]]:
     further = further_strata(config.standardisation)
     tally = residents = reference = None
@@ -85,7 +82,7 @@ def _incidence(
         with findings.collecting():
             ids = geography.areas.index
             series, account = incidence_series(
-                tally, residents, reference, config.standardisation, ids, findings, parts=parts
+                tally, residents, reference, config.standardisation, ids, findings
             )
             return series, [account]
     return [], []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import loky
 
 from model import sampler
-from model.bundle.format import Entry, Estimates, Manifest
-from model.bundle.write import bundle_files, remove_unused, write_manifest, write_map, write_series
+from model.bundle.format import MANIFEST, Entry, Estimates, Manifest
+from model.bundle.write import remove_unused, write_manifest, write_map, write_series
 from model.config.file import Config
 from model.errors import AtlasError
 from model.geography.display import simplify
@@ -58,7 +58,7 @@ def jobs_of(study: Study, config: Config) -> list[Job]:
     }
     return [
         Job(
-            replace(series, parts={}),
+            series,
             covariates=study.covariates if series.name.measure == "sir" else None,
             **shared,
         )
@@ -131,7 +131,7 @@ def build(
 
     remove_unused(folder, edition)
     record.inputs, record.description = inputs if finished else "", description
-    record.marks = workspace.marks(folder / name for name in bundle_files(edition))
+    record.marks = workspace.marks(folder / name for name in (*edition.files, MANIFEST))
     for outcome in record.outcomes.values():
         record.marks |= outcome.marks
     workspace.keep(record)

@@ -1,1 +1,1 @@
-"""Publishing. A public atlas is fitted from a suppressed table, so it can reveal no more than that table."""
+"""Publishing. A public atlas is fitted from bands of counts, so it can reveal no more than those bands."""

@@ -1,35 +1,48 @@
-"""Hide small counts of deaths from the EHR model, whose estimates would otherwise give many of them away."""
+"""Follow-up as a public EHR fit sees it: an area's deaths in all, and its time at risk rounded."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from model.privacy.suppress import suppress
-from model.series import Floats, FollowUp, Term
+from model.series import Counts, Floats, FollowUp, Term
 
-SEPARATE = ("sex", "cancer_type")  # the terms along which one series can contain another
 PRIOR_DEATHS = 0.5  # at the overall rate, added to each level so that none has a hazard of 0
+ROOT_STEP = 0.25  # of the root of an expected number of deaths: half the standard deviation of chance
 
 
-def protect_deaths(follow_up: FollowUp, below: int) -> FollowUp:
-    """One row for each area and part, with its deaths suppressed.
+@dataclass(frozen=True)
+class Exposure:
+    """A band is of an area's total, so follow-up years and ages cannot keep rows of their own.
 
-    A range is of an area's total, so follow-up years and ages cannot keep rows of their own. Their
-    person-years are weighted by the national excess hazard instead, which leaves one baseline to fit.
+    Their person-years are weighted by the national excess hazard instead, which leaves one baseline to fit.
     """
-    hazard = _national_hazard(follow_up)
-    weighted = follow_up.person_years * hazard / np.average(hazard, weights=follow_up.person_years)
-    part = _cells([term for term in follow_up.terms if term.name in SEPARATE], len(hazard))
-    areas = follow_up.area.max() + 1
-    keys, row = np.unique(part * areas + follow_up.area, return_inverse=True)
-    lower, expected_deaths, person_years = (
-        np.bincount(row, column).astype(float)
-        for column in (follow_up.deaths, follow_up.expected_deaths, weighted)
-    )
-    upper = lower.copy()
-    for number in np.unique(part):
-        own = keys // areas == number
-        lower[own], upper[own] = suppress(lower[own], upper[own], below)
-    baseline = Term("follow_up_year", ("all",), np.zeros(len(keys), np.int64))
-    return FollowUp(keys % areas, lower, expected_deaths, person_years, (baseline,), most_deaths=upper)
+
+    deaths: Counts  # against all that are expected at national rates
+    background: Floats  # by area: the share of those that are from other causes
+    hazard: float  # excess deaths for each weighted person-year
+
+    @classmethod
+    def of(cls, follow_up: FollowUp, areas: int) -> "Exposure":
+        at_national_rates = follow_up.person_years * _national_hazard(follow_up)
+        deaths, background, excess = (
+            np.bincount(follow_up.area, column, areas).astype(float)
+            for column in (follow_up.deaths, follow_up.expected_deaths, at_national_rates)
+        )
+        area = np.unique(follow_up.area)
+        background, expected = _rounded(background), _rounded(background) + _rounded(excess)
+        hazard = float(f"{excess.sum() / follow_up.person_years.sum():.1g}")  # it only meets a vague prior
+        return cls(Counts(area, deaths[area], deaths[area], expected[area]), background / expected, hazard)
+
+    def follow_up(self, bands: Counts) -> FollowUp:
+        background = bands.expected * self.background[bands.area]
+        baseline = Term("follow_up_year", ("all",), np.zeros(len(bands.area), np.int64))
+        person_years = (bands.expected - background) / self.hazard
+        return FollowUp(bands.area, bands.lower, background, person_years, (baseline,), bands.upper)
+
+
+def _rounded(expected: Floats) -> Floats:
+    """Time at risk comes from the patients themselves, so it is as confidential as a count."""
+    return ((np.floor(np.sqrt(expected) / ROOT_STEP) + 0.5) * ROOT_STEP) ** 2
 
 
 def _cells(terms: list[Term], rows: int) -> np.ndarray:

@@ -1,35 +1,66 @@
 """The study that a public atlas is fitted from."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
 from model.bundle.write import round_significant
-from model.privacy.deaths import protect_deaths
-from model.privacy.refusals import refuse_unsafe
-from model.privacy.suppress import suppress
-from model.series import Counts, Floats, National, Series
+from model.errors import AtlasError
+from model.privacy.deaths import Exposure
+from model.privacy.wholes import release
+from model.ranges import at_one_ratio, at_own_rates
+from model.series import Counts, FollowUp, National, Series
 from model.study import Study
 
 TOO_FEW = "There are too few cases to show where they occur without the risk of identifying someone."
+EXPECTED_DIGITS = 3
 
 
 def protect(study: Study, below: int) -> Study:
-    """`study` must have its parts. Each is suppressed once, for every series that holds it."""
-    refuse_unsafe(study)
-    tables = _suppressed_parts(study, below)
-    protected = []
-    for series in study.series:
-        national = round_national(series.national, series.years, below)
-        data = series.data
-        if not series.no_map:
-            data = _joined(series, tables) if isinstance(data, Counts) else protect_deaths(data, below)
-        no_map = series.no_map or (
-            "" if (data.lower if isinstance(data, Counts) else data.deaths).any() else TOO_FEW
+    if study.imported:
+        raise AtlasError.of(
+            "Estimates made elsewhere cannot be protected here, and they may give away small counts.",
+            "If they are already cleared for release, set `counts_are_public = true` under [privacy].",
+            place="estimates",
         )
-        protected.append(replace(series, data=data, national=national, no_map=no_map, parts={}))
-    return replace(study, series=tuple(protected))
+    return replace(study, series=tuple(protect_series(study.series, len(study.geography.areas), below)))
+
+
+def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
+    mapped = [one for one in series if not one.no_map]
+    cases = {one.name: one.data for one in mapped if isinstance(one.data, Counts)}
+    exposures = {one.name: Exposure.of(one.data, areas) for one in mapped if isinstance(one.data, FollowUp)}
+    deaths = {name: exposure.deaths for name, exposure in exposures.items()}
+    bands = release(cases, areas, below) | release(deaths, areas, below)
+
+    protected = []
+    for one in series:
+        rows = bands.get(one.name)
+        if rows is None or not rows.lower.any():
+            national = round_national(one.national, one.years, below)
+            protected.append(replace(one, national=national, no_map=one.no_map or TOO_FEW))
+        elif one.name in exposures:
+            national = round_national(one.national, one.years, below)
+            protected.append(replace(one, data=exposures[one.name].follow_up(rows), national=national))
+        else:
+            protected.append(_with_bands(one, cases[one.name], rows, below))
+    return protected
+
+
+def _with_bands(series: Series, counts: Counts, bands: Counts, below: int) -> Series:
+    """The exact total is kept out too, wherever two editions' totals could settle the new cases.
+
+    Expected counts at the map's own rates add up to it, so they are scaled to what the bands suggest. So
+    is the national figure of a cancer that most areas do not have, as each new case then shows by itself.
+    """
+    suggested = at_one_ratio(bands)[0].sum()
+    scale = suggested / bands.expected.sum() if at_own_rates(counts) else 1
+    bands = replace(bands, expected=round_significant(bands.expected * scale, EXPECTED_DIGITS))
+    national = series.national
+    if national.total and len(np.unique(bands.area[bands.lower > 0])) < len(np.unique(bands.area)) / 2:
+        rate = national.rate and national.rate * suggested / national.total
+        national = replace(national, total=suggested, rate=rate)
+    return replace(series, data=bands, national=round_national(national, series.years, below))
 
 
 def round_national(national: National, years: float | None, below: int) -> National:
@@ -49,24 +80,3 @@ def round_national(national: National, years: float | None, below: int) -> Natio
         standard=national.standard,
         relative_survival=None if survival is None else round(survival, 2),
     )
-
-
-def _suppressed_parts(study: Study, below: int) -> dict[str, Floats]:
-    """Each part's lower and upper ends, with shape (2, area)."""
-    tables: dict[str, Floats] = defaultdict(lambda: np.full((2, len(study.geography.areas)), np.nan))
-    for series in study.series:
-        for key, part in series.parts.items():
-            tables[key][:, part.area] = part.lower, part.upper
-    for table in tables.values():
-        known = ~np.isnan(table[0])
-        table[:, known] = suppress(table[0, known], table[1, known], below)
-    return tables
-
-
-def _joined(series: Series, tables: dict[str, Floats]) -> Counts:
-    rows = [
-        np.vstack([part.area, tables[key][:, part.area], part.expected]) for key, part in series.parts.items()
-    ]
-    columns = np.hstack([np.empty((4, 0)), *rows])
-    area, lower, upper, expected = columns[:, np.lexsort(columns[::-1])]
-    return Counts(area.astype(np.int64), lower, upper, expected)

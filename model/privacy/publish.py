@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from model.bundle.format import EXCESS_COLUMNS, LIKELY, MANIFEST, Entry, Estimates, Manifest
+from model.bundle.format import EXCESS_COLUMNS, MANIFEST, Entry, Manifest
 from model.bundle.read import Bundle, read_manifest
 from model.bundle.write import own_files, remove_unused, round_significant, write_manifest, write_series
-from model.errors import AtlasError
+from model.config.file import input_files
+from model.errors import AtlasError, Problem
 from model.files import write_whole
-from model.inputs.prepare import prepare
 from model.pipeline.build import Running, build
 from model.pipeline.workspace import Workspace
+from model.privacy.cost import Cost, cost_table
 from model.privacy.protect import protect
 from model.series import SeriesName
 
@@ -22,19 +23,11 @@ if TYPE_CHECKING:
 
 PUBLIC_COUNTS = "The counts were declared public, so these estimates are fitted from the exact counts."
 PROTECTION = (
-    "Before fitting, every area's count of cases or deaths from 1 to {most} was replaced by that range, and "
-    "further counts were hidden where a national total would have given one away. A series that contains "
-    "others was fitted from its separate parts, each hidden in this way. National figures are rounded, and "
-    "withheld when small. These files hold no counts, expected counts or posterior draws for any area."
+    "No exact count but zero was used. Before fitting, every area's count of cases or deaths was replaced by "
+    "its band: {bands} and so on. Bands were widened where a total would have given a small count away, and "
+    "patients' time at risk was rounded. National figures are rounded, and withheld when small. These files "
+    "hold no counts, expected counts or posterior draws for any area."
 )
-
-
-@dataclass(frozen=True)
-class Cost:
-    """How one series' published estimates differ from its exact ones. Monte Carlo error is part of it."""
-
-    largest_shift: float  # of an area's estimate, as a share
-    verdicts_changed: float  # as a share of the areas with an estimate
 
 
 @dataclass(frozen=True)
@@ -47,26 +40,17 @@ class Publication:
         manifest = self.bundle.manifest
         lines = [f"Published {len(self.bundle.ready)} series to {self.bundle.folder}", manifest.protection]
         if self.costs:
-            width = max(len(str(name)) for name in self.costs)
-            lines += ["", f"{'What protection cost':{max(width, 20)}}  Largest shift  Verdicts changed"]
-            for name, cost in self.costs.items():
-                lines.append(
-                    f"{name!s:{max(width, 20)}}  {cost.largest_shift:13.1%}  {cost.verdicts_changed:16.1%}"
-                )
-            lines.append("Monte Carlo error is part of these figures.")
+            lines += ["", *cost_table(self.costs)]
         lines += [f"Held back: {e.name}. {e.reason}" for e in self.held_back]
         return "\n".join(lines)
 
 
-def publish(atlas: "Atlas", out: Path, running: Running) -> Publication:
-    _check_destination(out, atlas.work)
+def publish(atlas: "Atlas", out: Path, running: Running, *, without_failed: bool) -> Publication:
+    _check_destination(out, atlas)
     privacy = atlas.config.privacy
+    below = privacy.hide_counts_below
     # Protecting comes first, since it can refuse.
-    study = (
-        None
-        if privacy.counts_are_public
-        else protect(prepare(atlas.config, parts=True), privacy.hide_counts_below)
-    )
+    study = None if privacy.counts_are_public else protect(atlas.study, below)
     atlas.fit(jobs=running.jobs, scheduler=running.scheduler, progress=running.progress)
     with atlas.exact.locked():
         source = exact = Bundle.open(atlas.exact.bundle)
@@ -74,25 +58,41 @@ def publish(atlas: "Atlas", out: Path, running: Running) -> Publication:
         if study is not None:
             workspace = Workspace(atlas.work / "public")
             build(study, atlas.config, workspace, running)
-            source, protection = (
-                Bundle.open(workspace.bundle),
-                PROTECTION.format(most=privacy.hide_counts_below - 1),
-            )
+            source = Bundle.open(workspace.bundle)
+            protection = PROTECTION.format(bands=f"1-{below - 1}, {below}-{2 * below - 1}")
             before = {entry.name: entry for entry in exact.ready}
             costs = {
-                entry.name: _cost(source.estimates(entry), exact.estimates(before[entry.name]))
+                entry.name: Cost.of(source.estimates(entry), exact.estimates(before[entry.name]), exact.names)
                 for entry in source.ready
                 if entry.name in before
             }
+        if (out / MANIFEST).exists() and not without_failed:
+            _keep_the_old_edition(source, out)
         held_back = tuple(entry for entry in source.manifest.series if entry.status != "ready")
         return Publication(_install(source, out, protection, coarse=study is not None), costs, held_back)
 
 
-def _check_destination(out: Path, work: Path) -> None:
-    if out.resolve().is_relative_to(work.resolve()):
+def _keep_the_old_edition(source: Bundle, out: Path) -> None:
+    if failed := [
+        Problem(e.reason, place=str(e.name)) for e in source.manifest.series if e.status == "failed"
+    ]:
+        what = "Nothing was published, and the edition that is here stays as it is."
+        remedy = "Mend the cause and publish again, or pass --without-failed to go on without these series."
+        raise AtlasError(*failed, Problem(what, remedy, out))
+
+
+def _check_destination(out: Path, atlas: "Atlas") -> None:
+    if out.resolve().is_relative_to(atlas.work.resolve()):
         raise AtlasError.of(
             "This is inside the work folder, which is private.", "Choose another --out.", file=out
         )
+    for path in (atlas.path, *input_files(atlas.config), atlas.work):
+        if path.resolve().is_relative_to(out.resolve()):
+            raise AtlasError.of(
+                f"This folder goes to the public, and {path} would go with it.",
+                "Choose an --out that holds neither the atlas's own files nor its --work folder.",
+                file=out,
+            )
     if (out / MANIFEST).exists():
         try:
             read_manifest(out)
@@ -119,7 +119,7 @@ def _install(source: Bundle, out: Path, protection: str, *, coarse: bool) -> Bun
         raise AtlasError.of("The config changed while it was being published.", "Publish again.")
     try:
         for name in filter(None, (manifest.areas_file, manifest.shapes_file, manifest.places_file)):
-            write_whole(out / name, (source.folder / name).read_bytes())
+            write_whole(out / name, source.content(name))
         entries = tuple(_install_series(source, entry, out, coarse) for entry in manifest.series)
         write_manifest(
             out, manifest.model_copy(update={"series": entries, "private": False, "protection": protection})
@@ -142,10 +142,3 @@ def _install_series(source: Bundle, entry: Entry, out: Path, coarse: bool) -> En
         groups[columns] = np.nan if withheld else round_significant(groups[columns].to_numpy(float), 2)
         estimates = replace(estimates, groups=groups)
     return write_series(out, estimates)
-
-
-def _cost(public: Estimates, exact: Estimates) -> Cost:
-    both = public.areas["p50"].notna() & exact.areas["p50"].notna()
-    new, old = public.areas[both], exact.areas[both]
-    verdicts = [np.sign(table["prob_above"] - 0.5) * (table["confidence"] >= LIKELY) for table in (new, old)]
-    return Cost(float((new["p50"] / old["p50"] - 1).abs().max()), float((verdicts[0] != verdicts[1]).mean()))

@@ -15,7 +15,6 @@ from model.inputs.dates import Years, period_name
 from model.inputs.groups import Group
 from model.inputs.ledger import Ledger
 from model.inputs.survival.life_table import Background, read_life_table
-from model.inputs.survival.nesting import refuse_nested
 from model.inputs.survival.patients import Patients, cancer_types, follow, later_tumours
 from model.inputs.survival.person_time import YEARS, Lives, at_risk_in, split
 from model.inputs.survival.summaries import FOLLOW_UP_YEAR, as_series
@@ -29,31 +28,24 @@ OPEN_FROM = 85  # a life table must reach this age before its last rate can stan
 
 
 def survival_series(
-    config: Config, geography: Geography, cases: CaseList | None, findings: Findings, *, parts: bool = False
+    config: Config, geography: Geography, cases: CaseList | None, findings: Findings
 ) -> tuple[list[Series], list[Account]]:
-    """Nothing where the config asks for no survival, or where its files have problems.
-
-    With `parts`, no cancer type lies partly inside another group, as publishing needs.
-    """
+    """Nothing where the config asks for no survival, or where its files have problems."""
     with findings.collecting():
         if config.follow_up and config.life_table:
             remedy = "Keep [life_table] for a case list, or [follow_up] for sums that are already made."
             raise AtlasError.of("Excess deaths have two sources.", remedy, place="follow_up")
         if config.follow_up:
-            series, accounts = table_series(config, geography, findings)
-            if parts:
-                below = config.privacy.hide_counts_below
-                refuse_nested(series, len(geography.areas), below, config.follow_up.file, findings)
-            return series, accounts
+            return table_series(config, geography, findings)
         if config.life_table and not config.cases:
             raise AtlasError.of("A life table needs a case list.", "Add [cases].", place="life_table")
         if config.life_table:
-            return _from_cases(config, geography, cases, findings, parts)
+            return _from_cases(config, geography, cases, findings)
     return [], []
 
 
 def _from_cases(
-    config: Config, geography: Geography, cases: CaseList | None, findings: Findings, parts: bool
+    config: Config, geography: Geography, cases: CaseList | None, findings: Findings
 ) -> tuple[list[Series], list[Account]]:
     assert config.life_table
     patients = None
@@ -63,7 +55,7 @@ def _from_cases(
     if cases is None or patients is None:
         return [], []
 
-    study = _Study(cases, patients, background, config.survival, parts)
+    study = _Study(cases, patients, background, config.survival)
     selections = [
         (group, period, *study.select(group, period)) for group in cases.groups for period in group.periods
     ]
@@ -92,7 +84,6 @@ class _Study:
     patients: Patients
     background: Background
     settings: Survival
-    parts: bool
 
     def window(self, period: Years) -> tuple[float, float]:
         return (period[0], period[1] + 1) if self.settings.approach == "period" else (-np.inf, np.inf)
@@ -126,8 +117,6 @@ class _Study:
         """The sums for each area, age group, sex, cancer type and follow-up year that has time at risk."""
         cases, breaks, lives = self.cases, self.settings.age_breaks, self.lives(rows)
         types = cancer_types(cases.codes, cases.code[rows], lives.died)
-        if self.parts:
-            types = _split_by_groups(types, cases.groups, cases.code[rows])
         levels = {
             "age_group": [band_name(band) for band in pairwise(breaks)],
             "sex": SEXES,
@@ -148,15 +137,6 @@ class _Study:
         }
         totals = {name: values[at_risk] for name, values in sums._asdict().items()}
         return pd.DataFrame({"area": area, FOLLOW_UP_YEAR: year + 1, **columns, **totals})
-
-
-def _split_by_groups(types: pd.Categorical, groups: tuple[Group, ...], code: Positions) -> pd.Categorical:
-    """Beside a map of colon, bowel is colon and the rest, or subtraction would expose the rest's deaths."""
-    _, signature = np.unique([group.members for group in groups], axis=1, return_inverse=True)
-    signatures = signature.max() + 1
-    keys, level = np.unique(types.codes.astype(np.int64) * signatures + signature[code], return_inverse=True)
-    names = [f"{types.categories[key // signatures]} {at}" for at, key in enumerate(keys)]
-    return pd.Categorical.from_codes(level, names) if names else types
 
 
 def _note_short_history(study: _Study, period: Years, findings: Findings) -> None:

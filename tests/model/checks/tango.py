@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from model.checks.closeness import scales
+from model.privacy.bands import banded
 from model.series import Counts, FollowUp, Term
 
 
@@ -17,10 +18,10 @@ def cities(areas, rng):
 
 
 def table(observed, expected, area=None, hide=False):
-    """With `hide`, counts of 1 to 4 become that range."""
-    small = hide & (observed >= 1) & (observed <= 4)
+    """With `hide`, counts become their bands."""
     area = np.arange(len(observed)) if area is None else area
-    return Counts(area, np.where(small, 1.0, observed), np.where(small, 4.0, observed), expected)
+    counts = Counts(area, 1.0 * observed, 1.0 * observed, expected)
+    return banded(counts, 5) if hide else counts
 
 
 def follow_up(expected, ratio, rng):

@@ -66,10 +66,7 @@ def test_null_maps_are_rejected_at_the_stated_rate(kind):
         observed = rng.poisson(1.3 * expected[area]).astype(float)  # the overall level is no variation
         p.append(counts_p(table(observed, expected[area], area, kind != "exact"), centroids, rng))
     assert np.mean(np.array(p) < 0.05) <= 0.1
-    assert (
-        stats.kstest(p, "uniform", alternative="greater" if kind == "hidden in parts" else "two-sided").pvalue
-        > 0.01
-    )
+    assert stats.kstest(p, "uniform").pvalue > 0.01
 
 
 def test_a_cluster_in_one_city_is_strong_evidence_even_with_counts_hidden():
@@ -88,8 +85,6 @@ def test_hidden_counts_stand_as_their_null_expectation():
     ratio = null.observed.sum() / expected.sum()
     within = [stats.poisson(ratio * mean).expect(lb=1, ub=4, conditional=True) for mean in expected[:2]]
     np.testing.assert_allclose(null.observed, [*within, 40, 60], rtol=1e-5)
-    replicates = null.replicates(np.random.default_rng(1), 200)[:, 0]
-    assert set(replicates[(replicates > 0) & (replicates < 5)].round(3)) == {round(within[0], 3)}
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,13 @@ def write(folder, config="", ids=("A", "B"), **tables):
     return folder / "atlas.toml"
 
 
-def study_of(folder, config="", ids=("A", "B"), parts=False, **tables):
-    return prepare(load_config(write(folder, config, ids, **tables)), parts=parts)
+def study_of(folder, config="", ids=("A", "B"), **tables):
+    return prepare(load_config(write(folder, config, ids, **tables)))
 
 
-def refusal(folder, config="", ids=("A", "B"), parts=False, **tables):
+def refusal(folder, config="", ids=("A", "B"), **tables):
     with pytest.raises(AtlasError) as caught:
-        study_of(folder, config, ids, parts, **tables)
+        study_of(folder, config, ids, **tables)
     return str(caught.value)
 
 
@@ -72,7 +72,6 @@ def contents(study):
             one.years,
             one.national,
             table_of(one.data),
-            {k: table_of(v) for k, v in one.parts.items()},
         )
         for one in study.series
     ]

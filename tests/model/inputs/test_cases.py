@@ -127,8 +127,8 @@ def test_shuffling_any_file_changes_nothing(tmp_path, seed):
     ]
     for tables in sources[seed % 2 :: 2]:
         shuffled = {name: table.sample(frac=1, random_state=seed) for name, table in tables.items()}
-        first = study_of(tmp_path, ids="ABC", parts=True, **tables)
-        second = study_of(tmp_path, ids="CBA", parts=True, **shuffled)
+        first = study_of(tmp_path, ids="ABC", **tables)
+        second = study_of(tmp_path, ids="CBA", **shuffled)
         assert contents(first) == contents(second)
         assert (first.accounts, first.notes) == (second.accounts, second.notes)
 

@@ -1,24 +1,22 @@
 import errno
 import json
 import os
+import re
 from itertools import count, product
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.recovery import BOWEL, guessed, recovered, simulated_follow_up
 from model import Atlas, AtlasError
 from model.bundle.format import AREA_COLUMNS, GROUP_COLUMNS
 from model.bundle.read import Bundle
-from model.config.fitting import Model
-from model.fitting.fit import fit_series
-from model.fitting.summary import summarise
+from model.pipeline.cache import Cache
 from model.pipeline.job import Job
-from model.privacy.deaths import protect_deaths
-from model.simulation.fields import leroux_field
+from model.privacy.protect import protect
 from model.simulation.maps import irregular_map
-from tests.atlases import AREAS, contents, counts_table, write_atlas
+from tests.atlases import AREAS, contents, counts_table, run, write_atlas
+from tests.model.privacy import attacks
 
 NESTED = """
 [areas]
@@ -31,8 +29,8 @@ file = "population.csv"
 [[cancer]]
 name = "Digestive"
 icd10 = ["C15-C20"]
-sexes = ["female", "persons"]
-periods = ["2011-2012"]
+sexes = ["female", "male", "persons"]
+periods = ["2010-2012"]
 [[cancer]]
 name = "Colon"
 icd10 = ["C18"]
@@ -41,77 +39,58 @@ periods = ["2010-2012"]
 """
 
 
-def two_registries(rng):
-    """Case lists that differ by moving patients between hidden cells, which keeps every national total."""
-    ids = irregular_map(AREAS).areas.index
-    first, second = [], []
-    for code, sex, years in product(["C18", "C16"], ["male", "female"], [[2010], [2011, 2012]]):
-        counts = rng.poisson(rng.choice([1, 3, 9]) * rng.gamma(4, 1 / 4, AREAS))
-        small = (counts > 0) & (counts < 5)
-        moved = counts.copy()
-        moved[small] = rng.permutation(counts[small])
-        patients = {"icd10": code, "sex": sex, "age": rng.integers(40, 85, counts.sum())}
-        patients["diagnosis_date"] = [f"{year}-06-20" for year in rng.choice(years, counts.sum())]
-        first.append(pd.DataFrame({"area_id": ids.repeat(counts), **patients}))
-        second.append(pd.DataFrame({"area_id": ids.repeat(moved), **patients}))
+def bands(study):
+    return [(one.data.lower.tolist(), one.data.upper.tolist()) for one in protect(study, 5).series]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_registries_with_the_same_bands_and_totals_publish_the_same_files(tmp_path, seed):
+    rng, ids = np.random.default_rng(seed), irregular_map(AREAS).areas.index
+    size = rng.gamma(2, 1, AREAS)
+    cases = pd.DataFrame(
+        {
+            "area_id": rng.choice(ids, 1500, p=size / size.sum()),
+            "icd10": rng.choice(["C18", "C16", "C15"], 1500),
+            "sex": rng.choice(["male", "female"], 1500),
+            "age": rng.integers(40, 85, 1500),
+            "diagnosis_date": [f"{year}-06-20" for year in rng.integers(2010, 2013, 1500)],
+        }
+    )
     population = pd.DataFrame(
         product(ids, ["male", "female"], ["15-59", "60+"]), columns=["area_id", "sex", "age_group"]
-    )
-    return (
-        pd.concat(first),
-        pd.concat(second),
-        population.assign(population=rng.integers(500, 3000, len(population))),
-    )
+    ).assign(population=np.ceil(1000 * size.repeat(4)))
 
-
-@pytest.mark.parametrize("seed", range(3))
-def test_registries_that_differ_only_in_hidden_counts_publish_the_same_files(tmp_path, seed):
-    *registries, population = two_registries(np.random.default_rng(seed))
-    public, exact = [], []
-    for number, cases in enumerate(registries):
-        config = write_atlas(tmp_path / str(number))
+    def atlas_of(name, cases):
+        config = write_atlas(tmp_path / name)
         config.write_text(NESTED)
         cases.to_csv(config.with_name("cases.csv"), index=False)
         population.to_csv(config.with_name("population.csv"), index=False)
-        bundle = Atlas(config).publish(config.with_name("out"), jobs=1).bundle
-        assert len(bundle.ready) == 4
-        public.append(contents(bundle.folder))
-        exact.append(contents(Atlas(config).exact.bundle / "series"))
-    assert public[0] == public[1]
-    assert not exact[0].keys() & exact[1].keys()
+        return Atlas(config)
+
+    first, moved = atlas_of("first", cases), cases
+    while (moved["area_id"] != cases["area_id"]).sum() < 4:
+        trial = moved.copy()
+        trial.loc[rng.choice(np.flatnonzero(cases["icd10"] == "C18")), "area_id"] = rng.choice(ids)
+        moved = trial if bands(atlas_of("trial", trial).study) == bands(first.study) else moved
+    second = atlas_of("second", moved)
+    for atlas in (first, second):
+        assert len(atlas.publish(atlas.path.with_name("out"), jobs=1).bundle.ready) == 5
+    assert contents(tmp_path / "first/out") == contents(tmp_path / "second/out")
+    assert contents(first.exact.bundle / "series") != contents(second.exact.bundle / "series")
 
 
 def test_small_counts_are_recovered_from_exact_fits_but_not_from_a_published_bundle(tmp_path):
     counts = counts_table(["Lung"], mean=3, areas=900)
     atlas = Atlas(write_atlas(tmp_path, counts, areas=900))
     observed, expected = counts["observed"].to_numpy(), counts["expected"].to_numpy()
-    public, exact = (
-        recovered(
-            observed,
-            bundle.estimates(bundle.ready[0]).areas["p50"].round(2).to_numpy(),
-            atlas.study.geography.edges,
-            expected,
-        )
+    medians = (
+        bundle.estimates(bundle.ready[0]).areas["p50"].round(2).to_numpy()
         for bundle in (atlas.publish(tmp_path / "out").bundle, atlas.fit())
     )
+    edges = atlas.study.geography.edges
+    public, exact = (attacks.hits(observed, attacks.formula(observed, x, edges, expected)) for x in medians)
     assert exact > 0.8
-    assert public < guessed(observed, expected) + 0.02
-
-
-def test_small_death_counts_are_recovered_from_exact_ehrs_but_not_from_protected_ones():
-    geography, rng = irregular_map(700), np.random.default_rng(1)
-    cases = rng.poisson(8 * rng.gamma(3, 1 / 3, 700)) + 1
-    truth = np.exp(leroux_field(geography.edges, 700, variance=0.2, rho=0.9, rng=rng))
-    follow_up = simulated_follow_up(cases, BOWEL, truth, rng)
-    deaths = np.bincount(follow_up.area, follow_up.deaths)
-    exact, public = (
-        summarise(fit_series(data, geography.areas.index, geography.edges, Model(), rng))["p50"].to_numpy()
-        for data in (follow_up, protect_deaths(follow_up, 5))
-    )
-    chance = guessed(deaths, cases)
-    assert recovered(deaths, exact, geography.edges, cases) > chance + 0.2
-    assert recovered(deaths, public, geography.edges, cases) < chance + 0.05
-    assert np.std(np.log(public / truth)) < 1.15 * np.std(np.log(exact / truth))
+    assert public < attacks.hits(observed, np.floor(expected)) + 0.05
 
 
 def test_a_bundle_holds_only_what_is_allowed(tmp_path):
@@ -132,6 +111,10 @@ def test_a_bundle_holds_only_what_is_allowed(tmp_path):
         assert tables == {"areas": AREA_COLUMNS, "groups": GROUP_COLUMNS}
         assert entry.national.total % 10 == 0
         assert 0 < publication.costs[entry.name].largest_shift < 0.5
+        exact = atlas.estimates().query("cancer == @entry.name.cancer").set_index("area_id")["p50"]
+        public = publication.bundle.estimates(entry).areas["p50"]
+        most = (public / exact - 1).abs().idxmax()
+        assert f"{most} {exact[most]:.2f} to {public[most]:.2f}" in str(publication)
     assert atlas.fit().manifest.private and not publication.bundle.manifest.private
 
 
@@ -152,23 +135,54 @@ def test_a_failed_fit_is_held_back_by_name(tmp_path, monkeypatch):
     ]
 
 
-def test_overlapping_periods_are_refused(tmp_path):
+def test_a_failure_keeps_the_live_edition_unless_the_user_goes_on_without_the_series(tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    Atlas(write_atlas(tmp_path)).publish(out, jobs=1)
+    before, save = contents(out), Cache.save
+
+    def save_unless_full(cache, job, fit):
+        if job.series.name.cancer == "Bowel":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return save(cache, job, fit)
+
+    monkeypatch.setattr(Cache, "save", save_unless_full)
+    atlas = Atlas(write_atlas(tmp_path, counts_table(seed=2)))
+    with pytest.raises(AtlasError, match=r"(?s)Bowel.*No space left.*--without-failed"):
+        atlas.publish(out, jobs=1)
+    assert contents(out) == before
+    assert [e.name.cancer for e in atlas.publish(out, without_failed=True, jobs=1).bundle.ready] == ["Lung"]
+
+
+def test_overlapping_periods_are_published(tmp_path):
     counts = counts_table(["2010-2014", "2014-2018"]).rename(columns={"cancer": "period"})
-    with pytest.raises(AtlasError, match="2010-2014 and 2014-2018 overlap"):
-        Atlas(write_atlas(tmp_path, counts)).publish(tmp_path / "out")
-    assert not (tmp_path / "out").exists()
+    assert len(Atlas(write_atlas(tmp_path, counts)).publish(tmp_path / "out", jobs=1).bundle.ready) == 2
 
 
-def test_nesting_that_the_config_does_not_declare_is_refused(tmp_path):
-    colon, rest = counts_table(["Colon"], areas=200), counts_table(["Bowel"], mean=1, seed=2, areas=200)
-    rest[["observed", "expected"]] += colon[["observed", "expected"]]
-    config = write_atlas(tmp_path, pd.concat([colon, rest]), areas=200)
-    with pytest.raises(AtlasError, match=r'contains = \["Colon"\]'):
-        Atlas(config).publish(tmp_path / "out")
-    config.write_text(
-        config.read_text() + '[[cancer]]\nname = "Bowel"\ncontains = ["Colon"]\n[[cancer]]\nname = "Colon"'
-    )
-    assert len(Atlas(config).publish(tmp_path / "out", jobs=1).bundle.ready) == 2
+def test_nothing_private_may_lie_inside_the_public_folder(tmp_path):
+    config, out = write_atlas(tmp_path / "registry"), tmp_path / "out"
+    for folder, work in ((out, out / "work"), (out, out), (tmp_path, None)):
+        with pytest.raises(AtlasError, match="goes to the public"):
+            Atlas(config, work).publish(folder)
+    assert not out.exists()
+    Atlas(config).publish(out, jobs=1)
+    with pytest.raises(AtlasError, match="inside the bundle"):
+        Atlas(config, out / "work").fit()
+
+
+def test_any_damage_to_a_bundle_is_noticed_but_changed_line_ends_are_none(tmp_path):
+    out = Atlas(write_atlas(tmp_path)).publish(tmp_path / "out", jobs=1).bundle.folder
+    for name, content in contents(out).items():
+        digit = list(re.finditer(rb"[0-8]", content))[-20].start()
+        for damaged in (content[:digit] + b"9" + content[digit + 1 :], content[:-40]):
+            (out / name).write_bytes(damaged)
+            with pytest.raises(AtlasError, match="damaged"):
+                Bundle.open(out).verify()
+        (out / name).write_bytes(content.replace(b"\n", b"\r\n"))
+    assert len(Bundle.open(out).verify().shapes()) == AREAS
+    next(out.glob("shapes-*")).write_text("{")
+    result = run("figures", out, "--out", tmp_path / "figures")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "is damaged" in result.stderr
 
 
 @pytest.mark.parametrize("file", ["thesis.docx", "manifest.json", "series/notes.txt"])
