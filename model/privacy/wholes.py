@@ -4,7 +4,7 @@ If All cancers is 1-4 and four cancers are each 1-4, all four are 1. That takes 
 with fewer than MANY_PIECES keeps its own bands. For the others:
 
 - Where few cases are expected, the whole is fitted from its parts' bands, and so adds nothing to them.
-- Elsewhere its own bands are twice as wide, which leaves room between editions too.
+- Elsewhere, if that many have cases, its own bands are twice as wide, which leaves room between editions.
 - An edge between two bands is removed where the parts' bands end on it.
 
 None of these choices depends on where a count lies within its band. Which series lie inside which is read
@@ -35,6 +35,7 @@ class _Released:
     least: Floats  # what its own bands and its parts' allow
     most: Floats
     pieces: int  # the most that it is divided into
+    with_cases: Floats  # how many of those pieces are known to have cases
     zeros_hidden: bool
 
 
@@ -73,8 +74,12 @@ def _release(name: SeriesName, counts: Counts, smaller: list[_Released], areas: 
     large = [one for one in divisions if one.rest.sum() <= (1 - LEAST_SHARE) * lower.sum()]
     finest = max(large, key=lambda one: one.pieces, default=None)
     pieces = finest.pieces if finest else 1
+    with_cases = (
+        sum((part.with_cases for part in finest.parts), np.zeros(areas)) if finest else np.zeros(areas)
+    )
 
-    width = np.where((counts.lower == counts.upper) & (pieces >= MANY_PIECES), 2 * below, below)
+    wide = (counts.lower == counts.upper) & (with_cases >= MANY_PIECES)[counts.area]
+    width = np.where(wide, 2 * below, below)
     bands = _off_the_edges(banded(counts, width), divisions, width, areas)
     zeros = (bands.upper == 0).sum()
     bands = safe_from_total(bands, counts, below)
@@ -89,7 +94,9 @@ def _release(name: SeriesName, counts: Counts, smaller: list[_Released], areas: 
     least, most, _ = bands.by_area(areas)
     least = np.max([least, *(one.least for one in divisions)], axis=0)
     most = np.min([most, *(one.most for one in divisions)], axis=0)
-    return _Released(name, bands, lower, exact, least, most, pieces, zeros_hidden)
+    return _Released(
+        name, bands, lower, exact, least, most, pieces, np.maximum(with_cases, least > 0), zeros_hidden
+    )
 
 
 def _divisions(

@@ -94,7 +94,7 @@ def test_persons_do_not_show_where_the_lone_cases_of_one_sex_are():
 def test_a_total_keeps_its_own_count_where_the_source_hides_its_parts():
     tables = {named(f"Site {k}"): table([37, 52, 0], [37, 52, 19]) for k in range(5)}
     tables[named("All cancers")] = table([301, 422, 73], expected=300)
-    assert ranges(release(tables, 3, 5)[named("All cancers")])[2] == (70, 79)
+    assert ranges(release(tables, 3, 5)[named("All cancers")])[2] == (70, 74)
 
 
 @pytest.mark.parametrize("mean", [5, 10, 30])
