@@ -106,6 +106,7 @@ def export(
     counts: Annotated[
         bool, Option("--counts", help="Add observed, expected and the raw ratio. Needs a config.")
     ] = False,
+    groups: Annotated[bool, Option("--groups", help="Write the groups in place of the areas.")] = False,
     work: Work = None,
     jobs: Jobs = None,
 ) -> None:
@@ -115,9 +116,9 @@ def export(
 
     opened = open_source(source, work)
     refuse_input(opened, out)
-    check_destination(opened, out, counts=counts)
+    check_destination(opened, out, counts=counts, groups=groups)
     bundle = bundle_of(opened, jobs)
-    write_export(opened, bundle, out, counts=counts)
+    write_export(opened, bundle, out, counts=counts, groups=groups)
     finish(bundle, out)
 
 

@@ -1,7 +1,8 @@
-"""Estimates as a file: a row for each area and series."""
+"""Estimates as a file: a row for each series and area, or each series and group."""
 
 import io
 import json
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,13 +26,17 @@ SUFFIXES = (".csv", ".xlsx", ".parquet", ".gpkg")
 CRUDE = "Not age-standardised."
 
 
-def check_destination(source: "Atlas | Bundle", out: Path, *, counts: bool) -> None:
+def check_destination(source: "Atlas | Bundle", out: Path, *, counts: bool, groups: bool = False) -> None:
     """Refuse what can be refused before anything is fitted."""
     if out.is_dir():
         raise AtlasError.of("This is a folder.", "Name a file, such as estimates.csv.", file=out)
     if out.suffix.lower() not in SUFFIXES:
         remedy = f"End it in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}."
         raise AtlasError.of("The name does not say which format to write.", remedy, file=out)
+    if groups and counts:
+        raise AtlasError.of("--counts is for areas, and --groups for groups.", "Write each to its own file.")
+    if groups and out.suffix.lower() == ".gpkg":
+        raise AtlasError.of("Groups have no shapes.", "End the name in .csv, .xlsx or .parquet.", file=out)
     if counts and isinstance(source, Bundle):
         remedy = "Give the atlas.toml, or leave out --counts."
         raise AtlasError.of("A bundle holds no counts.", remedy, file=source.folder)
@@ -40,11 +45,18 @@ def check_destination(source: "Atlas | Bundle", out: Path, *, counts: bool) -> N
     refuse_bundle_folder(out)
 
 
-def write_export(source: "Atlas | Bundle", bundle: Bundle, out: Path, *, counts: bool) -> None:
+def write_export(
+    source: "Atlas | Bundle", bundle: Bundle, out: Path, *, counts: bool, groups: bool = False
+) -> None:
     """Write every ready series of `bundle`, which is `source` or its fits, in the format that `out` names."""
-    check_destination(source, out, counts=counts)
+    check_destination(source, out, counts=counts, groups=groups)
     require_ready(bundle)
-    if counts and not isinstance(source, Bundle):
+    if groups:
+        table = groups_table(bundle)
+        if table.empty:
+            remedy = "Name columns of the boundaries in `groups` under [areas]. Imported estimates have none."
+            raise AtlasError.of("No series has estimates for groups.", remedy)
+    elif counts and not isinstance(source, Bundle):
         table = _with_notices(source.estimates(counts=True), bundle, bundle.ready)
     else:
         table = estimates_table(bundle)
@@ -57,7 +69,9 @@ def write_export(source: "Atlas | Bundle", bundle: Bundle, out: Path, *, counts:
             case ".xlsx":
                 from atlas_dash.workbook import write_workbook
 
-                write_workbook(table, bundle, scratch)
+                write_workbook(
+                    None if groups else table, table if groups else groups_table(bundle), bundle, scratch
+                )
             case ".gpkg":
                 from atlas_dash.geopackage import write_geopackage
 
@@ -70,6 +84,10 @@ def estimates_table(bundle: Bundle, entries: list[Entry] | None = None) -> pd.Da
     return _with_notices(long_table.estimates_table(bundle, entries), bundle, entries)
 
 
+def groups_table(bundle: Bundle) -> pd.DataFrame:
+    return _with_notices(long_table.groups_table(bundle), bundle, bundle.ready)
+
+
 def _with_notices(table: pd.DataFrame, bundle: Bundle, entries: list[Entry]) -> pd.DataFrame:
     notices = [
         " ".join(wording.notices(bundle.manifest, entry) + [CRUDE] * (not entry.age_standardised))
@@ -77,7 +95,8 @@ def _with_notices(table: pd.DataFrame, bundle: Bundle, entries: list[Entry]) -> 
     ]
     if not any(notices):
         return table
-    return table.assign(notice=pd.Index(notices).repeat(len(bundle.names)))
+    series = pd.DataFrame([asdict(entry.name) for entry in entries]).assign(notice=notices)
+    return table.merge(series, "left", list(long_table.NAME_COLUMNS))
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:

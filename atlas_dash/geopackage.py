@@ -1,5 +1,6 @@
 """The export as a GeoPackage. Shapes and numbers are each stored once, and views join them into layers."""
 
+import errno
 import sqlite3
 import warnings
 from contextlib import closing
@@ -29,7 +30,7 @@ def write_geopackage(table: pd.DataFrame, bundle: Bundle, path: Path) -> None:
         with closing(sqlite3.connect(path)) as database, database:
             _add_views(database, bundle, list(table.columns))
     except (DataSourceError, DataLayerError, sqlite3.OperationalError) as error:
-        raise OSError(f"The GeoPackage could not be written ({error})") from error
+        raise OSError(errno.EIO, "The GeoPackage could not be written. The disk may be full") from error
 
 
 def _areas(bundle: Bundle) -> gpd.GeoDataFrame:

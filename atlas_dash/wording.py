@@ -169,7 +169,8 @@ def national_figures(entry: Entry) -> list[tuple[str, str]]:
     elif national.total is not None:
         figures.append((amount(national.total), f"{events} in all"))
     if national.rate is not None:
-        figures.append((f"{national.rate:,.1f}", "per 100,000, age-standardised"))
+        ages = f" aged {national.ages.replace('-', '–')}" if national.ages else ""
+        figures.append((f"{national.rate:,.1f}", f"per 100,000{ages}, age-standardised"))
     if national.relative_survival is not None:
         figures.append((f"{national.relative_survival:.0%}", "five-year relative survival"))
     return figures

@@ -35,25 +35,33 @@ MEANINGS = {
     "p025, p975": "The 95% interval.",
     "prob_above": "The probability that the ratio is above 1.",
     "confidence": f"abs(2 × prob_above − 1). From {LIKELY} up, a difference is likely to be real.",
-}
-COUNT_MEANINGS = {
+    "excess_p10, excess_p50, excess_p90": "A group's cases or deaths beyond those at the average: a year, "
+    "or in all where the series has no period.",
+    "note": "Says that an area is estimated from its own count alone, or gives the registry's note on it.",
     "observed": "Cases or deaths; for an EHR, excess deaths. It is blank where the source hides a count.",
     "expected": "The same at the rates of the whole map.",
     "raw_ratio": "observed / expected, with no smoothing.",
 }
 
 
-def write_workbook(table: pd.DataFrame, bundle: Bundle, path: Path) -> None:
-    """The estimates, on as many sheets as they need with no series divided, and then a sheet about them."""
+def write_workbook(table: pd.DataFrame | None, groups: pd.DataFrame, bundle: Bundle, path: Path) -> None:
+    """The areas, on as many sheets as they need with no series divided; the groups; and a sheet of notes."""
     areas = len(bundle.names)
-    rows = SHEET_ROWS // areas * areas or SHEET_ROWS
-    sheets = [table.iloc[start : start + rows] for start in range(0, len(table), rows)]
+    sheets = {
+        f"{name} {start // rows + 1}" if len(its) > rows else name: its.iloc[start : start + rows]
+        for name, its, rows in (
+            ("Estimates", table, SHEET_ROWS // areas * areas or SHEET_ROWS),
+            ("Groups", groups, SHEET_ROWS),
+        )
+        if its is not None
+        for start in range(0, len(its), rows)
+    }
     empty = io.BytesIO()
     with Workbook(empty, {"in_memory": True}) as book:
-        for number, sheet in enumerate(sheets, 1):
-            _headings(book, f"Estimates {number}" if len(sheets) > 1 else "Estimates", sheet)
-        _about_sheet(book, bundle, counts="observed" in table)
-    waiting = {f"xl/worksheets/sheet{number}.xml": sheet for number, sheet in enumerate(sheets, 1)}
+        for name, sheet in sheets.items():
+            _headings(book, name, sheet)
+        _about_sheet(book, bundle, {column for sheet in sheets.values() for column in sheet})
+    waiting = {f"xl/worksheets/sheet{number}.xml": sheet for number, sheet in enumerate(sheets.values(), 1)}
     with ZipFile(empty) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=3) as archive:
         for name in source.namelist():
             content = source.read(name)
@@ -64,7 +72,7 @@ def write_workbook(table: pd.DataFrame, bundle: Bundle, path: Path) -> None:
 def _headings(book: Workbook, name: str, table: pd.DataFrame) -> None:
     sheet = book.add_worksheet(name)
     for place, (heading, column) in enumerate(table.items()):
-        longest = 8 if column.dtype.kind == "f" else column.str.len().max()
+        longest = 8 if column.dtype.kind == "f" else column.fillna("").str.len().max()
         sheet.set_column(place, place, min(max(len(heading) + 4, longest + 1), WIDEST))
     sheet.write_row(0, 0, table.columns, book.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
@@ -92,12 +100,12 @@ def _cells(column: pd.Series) -> pa.Array:
     return pa.array(["<c/>", *cells]).take(codes + 1)
 
 
-def _about_sheet(book: Workbook, bundle: Bundle, *, counts: bool) -> None:
+def _about_sheet(book: Workbook, bundle: Bundle, columns: set[str]) -> None:
     series = [
         (wording.title(entry), wording.why_no_map(entry) or ratio_name(entry))
         for entry in bundle.manifest.series
     ]
-    meanings = MEANINGS | COUNT_MEANINGS if counts else MEANINGS
+    meanings = {names: text for names, text in MEANINGS.items() if names.split(",")[0] in columns}
     sheet = book.add_worksheet("About")
     styles = [book.add_format({"text_wrap": True, "valign": "top", "bold": bold}) for bold in (True, False)]
     sheet.set_column(0, 0, 55)

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.validation import simulate
+from benchmarks.validation.agreement import REFERENCE_MODEL
 from benchmarks.validation.cases import PEER, Case, Row, read_cases
 from model.sampler import field
 
@@ -30,7 +31,7 @@ def generated() -> list[Case]:
 def seconds_to_ess_1000(case: Case, seed: int) -> float:
     """Of the run that converged."""
     field._kept_field.cache_clear()
-    fit = case.fit(seed=seed)
+    fit = case.fit(seed=seed, **REFERENCE_MODEL)
     bulk, run = fit["diagnostics"].to_dataset().sel(diagnostic="ess_bulk"), fit["posterior"].attrs
     ess = min(bulk["by_area"].min(), bulk["by_parameter"].sel(parameter=["variance", "rho"]).min())
     return run["warmup_seconds"] + run["sampling_seconds"] * 1000 / float(ess)

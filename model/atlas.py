@@ -90,6 +90,12 @@ class Atlas:
 
         return with_counts(table, self)
 
+    def groups(self) -> "pd.DataFrame":
+        """The table that `atlas export --groups` writes."""
+        from model.bundle.table import groups_table
+
+        return groups_table(self.fit())
+
     def draws(self, name: SeriesName) -> "xr.DataTree":
         """One series' posterior, fitted now if it is not cached. The names are in `study.series`."""
         series = next((series for series in self.study.series if series.name == name), None)

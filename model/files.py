@@ -18,10 +18,13 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     byte whichever library writes it. On Windows that folder's access list also stays with the file.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:12]}{path.suffix}")
+    # A private file's folder has the same name each time, so that the next run clears what a killed one left.
+    unique = uuid.uuid5(uuid.NAMESPACE_URL, ascii(path.name)) if private else uuid.uuid4()
+    partial = path.with_name(f"{PARTIAL}{unique.hex[:12]}{path.suffix}")
     scratch = partial / partial.name if private else partial
     try:
         if private:
+            shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(mode=0o700)
         yield scratch
         if private:

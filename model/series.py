@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 Measure = Literal["sir", "ehr"]
 Sex = Literal["male", "female", "persons"]
 Event = Literal["diagnoses", "deaths"]
@@ -96,6 +97,18 @@ class FollowUp:
     terms: tuple[Term, ...]
     most_deaths: Floats | None = None  # where given, a row's deaths lie between `deaths` and this
 
+    def take(self, rows: np.ndarray) -> "FollowUp":
+        terms = tuple(Term(term.name, term.levels, term.codes[rows]) for term in self.terms)
+        most = None if self.most_deaths is None else self.most_deaths[rows]
+        return FollowUp(
+            self.area[rows],
+            self.deaths[rows],
+            self.expected_deaths[rows],
+            self.person_years[rows],
+            terms,
+            most,
+        )
+
 
 @dataclass(frozen=True)
 class National:
@@ -105,6 +118,7 @@ class National:
     per_year: float | None = None
     rate: float | None = None  # age-standardised, per 100,000 person-years
     standard: str | None = None  # the name of the rate's standard population
+    ages: str | None = None  # that the rate is for, such as "15+", unless it is for all
     relative_survival: float | None = None  # at five years, from 0 to 1
 
 
@@ -117,3 +131,5 @@ class Series:
     age_standardised: bool = True
     national: National = National()
     no_map: str = ""  # a reason, in the reader's words, why this series is not fitted
+    notes: tuple[tuple[str, str], ...] = ()  # an area's id, and what the registry says of it
+    complete: bool = True  # false where some of the period's events are known to be missing everywhere

@@ -35,7 +35,10 @@ def test_draws_open_with_the_numbers_that_they_had(measure):
 
 def test_a_config_runs_from_its_cached_draws_and_publishes_over_its_bundle(tmp_path):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
-    atlas, steps = Atlas(tmp_path / "atlas.toml"), []
+    config = tmp_path / "atlas.toml"
+    assert Atlas(config).study.series
+    config.write_text(config.read_text().replace("[model]", '[model]\noutliers = "smooth"'))  # as it was then
+    atlas, steps = Atlas(config), []
     shutil.copytree(STORED / "draws", atlas.work / "draws")
     atlas.fit(jobs=1, progress=steps.append)
     assert steps[-1].sampled == 0

@@ -79,7 +79,10 @@ def method(manifest: Manifest) -> dict[str, list[str]]:
         "The model": [
             "Counts in small areas swing by chance, so each estimate borrows strength from the area's "
             "neighbours in a Bayesian spatial model (Leroux, Lei and Breslow 2000). Areas with many cases "
-            "are changed least.",
+            "are changed least. An area that its neighbours cannot explain may be set apart, and its result "
+            "then says so. "
+            + "Groups of areas are not smoothed: each is estimated from its own total."
+            * (manifest.version > 1),
             "The method and the displays follow the Australian Cancer Atlas (Duncan, Cramb, Aitken, "
             "Mengersen and Baade 2019, International Journal of Health Geographics 18:21).",
         ],

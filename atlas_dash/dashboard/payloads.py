@@ -87,7 +87,7 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
         "remark": "" if counts[Verdict.BELOW] + counts[Verdict.ABOVE] else wording.NONE_LIKELY,
         "plain": _palette(colours.rgb(ratio)),
         "shaded": _palette(colours.rgb(ratio, confidence)),
-        "sentence": _sentences(manifest, estimates.entry, ratio, verdicts),
+        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, verdicts),
         "verdict": verdicts.tolist(),
         "counts": counts.tolist(),
         "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
@@ -108,11 +108,16 @@ def _palette(rgb: np.ndarray) -> dict[str, list[Any]]:
     return {"values": [f"#{colour:06X}" for colour in distinct.tolist()], "codes": codes.tolist()}
 
 
-def _sentences(manifest: Manifest, entry: Entry, ratio: np.ndarray, verdicts: np.ndarray) -> dict[str, Any]:
+def _sentences(
+    manifest: Manifest, entry: Entry, ids: pd.Index, ratio: np.ndarray, verdicts: np.ndarray
+) -> dict[str, Any]:
     """A sentence depends only on the verdict and the ratio as shown, so each is worded once."""
     kinds = len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + verdicts
     _, first, codes = np.unique(kinds, return_index=True, return_inverse=True)
     values = [wording.sentence(manifest, entry, ratio[area], Verdict(verdicts[area])) for area in first]
+    for area, remark in zip(ids.get_indexer(list(entry.remarks)), entry.remarks.values(), strict=True):
+        values.append(f"{values[codes[area]]} {remark}")
+        codes[area] = len(values) - 1
     return {"values": values, "codes": codes.tolist()}
 
 

@@ -74,6 +74,8 @@ def map_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shad
             f"Where confidence in a difference from the {manifest.average} is below {LIKELY:.0%}, they are "
             "faded towards yellow."
         )
+    if apart := len(estimates.entry.apart):
+        notes.append(f"Areas that stand apart, and are estimated from their own counts alone: {apart}.")
     if not manifest.plane:
         notes.append("Lambert azimuthal equal-area projection.")
     return sheet.finish(" ".join(notes))

@@ -16,15 +16,16 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from atlas_dash import wording
-from atlas_dash.report import attention, charts, numbers
+from atlas_dash.report import charts, numbers
 from atlas_dash.report.neighbours import graph
 from model import sampler
 from model.atlas import Atlas
 from model.bundle.format import LIKELY, Entry
 from model.bundle.read import refuse_bundle_folder
-from model.checks import geweke
+from model.checks import concerns, geweke
 from model.checks.assess import Checks, assess
 from model.checks.closeness import SCALES
+from model.checks.concerns import Concern
 from model.checks.importance import RELIABLE_K
 from model.checks.observations import all_draws
 from model.checks.variation import REPLICATES
@@ -33,6 +34,7 @@ from model.errors import AtlasError, Problem
 from model.files import write_whole
 from model.fitting import excess
 from model.fitting.fit import MAX_R_HAT, MIN_ESS
+from model.fitting.outliers import APART
 from model.pipeline import cache
 from model.pipeline.build import MEMORY_BYTES
 from model.pipeline.job import Job
@@ -50,7 +52,7 @@ class Section:
     entry: Entry
     remark: str = ""
     checks: Checks | None = None
-    concerns: tuple[str, ...] = ()
+    concerns: tuple[Concern, ...] = ()
     charts: dict[str, Markup | None] = field(default_factory=dict)
     area_traces: dict[int, Markup] = field(default_factory=dict)  # by position
 
@@ -69,13 +71,15 @@ def write_report(atlas: Atlas, out: Path, *, jobs: int | None = None) -> None:
     problems = []
     draws = len(bundle.names) * atlas.config.model.chains * atlas.config.model.draws
     slots = jobs or max(1, min(loky.cpu_count(), MEMORY_BYTES // (BYTES_PER_DRAW * draws)))
-    for (_, entry, _), result in run_all(partial(_checked, atlas.exact.cache), tasks, slots):
+    for (_, entry, _), result in run_all(partial(_checked, atlas.exact.cache, bundle.labels), tasks, slots):
         if isinstance(result, Exception):
             why = f"The checks could not be made: {str(result).rstrip('.') or type(result).__name__}."
             problems.append(Problem(why, place=str(entry.name)))
-            result = Section(entry, why, concerns=(why,))
+            result = Section(entry, why, concerns=(Concern(why, "Run the report again, with fewer --jobs."),))
         sections[entry.name] = result
-    write_whole(out, _page(atlas, list(sections.values())).encode(), private=bundle.manifest.private)
+    write_whole(
+        out, _page(atlas, bundle.labels, list(sections.values())).encode(), private=bundle.manifest.private
+    )
     if problems:
         raise AtlasError(*problems)
 
@@ -84,23 +88,21 @@ def _unchecked(entry: Entry, fitted_here: bool) -> Section:
     if not fitted_here:
         return Section(entry, "Imported estimates: there are no counts or draws to check.")
     if entry.status == "failed":
-        return Section(entry, concerns=(f"The fit failed, so there is no map. {entry.reason}",))
+        return Section(entry, concerns=(Concern("The fit failed, so there is no map.", entry.reason),))
     return Section(entry, f"Not fitted. {entry.reason[:1].upper()}{entry.reason[1:]}")
 
 
-def _checked(store: cache.Cache, task: tuple[Job, Entry, pd.DataFrame]) -> Section:
+def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, pd.DataFrame]) -> Section:
     job, entry, estimates = task
     gc.collect()  # the last series' draws and refits are trees, which only a collection frees
-    path = store.find(job)
-    fit = cache.load(path) if path else job.fit()
+    fit = store.draws(job)
     checks, posterior = assess(job, fit), fit["posterior"]
     shown = estimates.iloc[checks.goodness.areas]
+    side = sides(shown["prob_above"].to_numpy())
     drawn = {
         "variance_trace": charts.trace(posterior["variance"].to_numpy(), "the variance", log=True),
         "variance": charts.variance_against_prior(all_draws(fit, "variance"), checks.prior),
-        "smoothing": charts.raw_against_smoothed(
-            checks.goodness.raw, shown["p50"].to_numpy(), sides(shown["prob_above"].to_numpy())
-        ),
+        "smoothing": charts.raw_against_smoothed(checks.goodness.raw, shown["p50"].to_numpy(), side),
         "predictive": (charts.bands if entry.name.measure == "sir" else charts.distances)(checks.goodness),
     }
     if checks.rho is not None:
@@ -110,7 +112,11 @@ def _checked(store: cache.Cache, task: tuple[Job, Entry, pd.DataFrame]) -> Secti
         area: charts.trace(posterior["ratio"].to_numpy()[..., area], "the area's ratio", log=True)
         for area in checks.convergence.worst_areas
     }
-    return Section(entry, "", checks, tuple(attention.concerns(entry, checks, len(job.ids))), drawn, traces)
+    found = (
+        *concerns.of_the_data(entry, checks.goodness, job.ids, labels),
+        *concerns.of_the_verdicts(entry, checks, pd.Series(side != 0, shown.index), labels),
+    )
+    return Section(entry, "", checks, found, drawn, traces)
 
 
 def _version() -> str:
@@ -125,7 +131,7 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _page(atlas: Atlas, sections: list[Section]) -> str:
+def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -136,19 +142,19 @@ def _page(atlas: Atlas, sections: list[Section]) -> str:
     for name in ("cases", "counted", "fixed", "p_value", "percent", "significant"):
         templates.filters[name] = getattr(numbers, name)
     templates.filters |= {"estimate": wording.amount, "with_code": _with_code}
-    areas = atlas.study.geography.areas
     templates.globals |= {
         "wording": wording,
-        "attention": attention,
+        "attention": concerns,
         "excess": excess,
         "np": np,
         "config": atlas.config,
         "study": atlas.study,
-        "labels": [name if name == id_ else f"{name} ({id_})" for id_, name in areas["name"].items()],
+        "labels": labels,
         "limits": {
             "r_hat": MAX_R_HAT,
             "ess": MIN_ESS,
             "geweke": geweke.LEVEL,
+            "apart": APART,
             "k": RELIABLE_K,
             "confidence": LIKELY,
             "replicates": REPLICATES,

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.validation import agreement, calibration, coverage
+from benchmarks.validation import agreement, calibration, coverage, groups
 
 CHECKS = {
     "agreement": agreement.rows,
     "calibration": calibration.rows,
     "incidence": coverage.incidence_rows,
     "hidden": coverage.hidden_rows,
+    "groups": groups.simulated_rows,
+    "demo": groups.demo_rows,
+    "outliers": coverage.outlier_rows,
     "verdicts": coverage.verdict_rows,
     "survival": coverage.survival_rows,
     "background": coverage.background_rows,

@@ -1,4 +1,4 @@
-"""Default fits against NUTS fits of the same model."""
+"""Fits against NUTS fits of the same model."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +15,12 @@ REFERENCES = ROOT / "tests" / "references"
 
 # Means are in posterior standard deviations, and spreads are a ratio.
 AREA_MEANS, SPREADS, PARAMETER_MEANS = 0.04, 0.02, 0.15
+# The model that the references are of.
+REFERENCE_MODEL: Row = {
+    "sir_prior": {"inverse_gamma": (1, 0.01)},
+    "ehr_prior": {"half_normal": 0.5},
+    "outliers": "smooth",
+}
 PEER_DRAWS = {simulate.PROSTATE.name: 12_000}  # NUTS moves rho slowly where the data are weak
 
 
@@ -60,4 +66,8 @@ def rows(quick: bool, folder: Path | None, python: Path | None) -> Iterator[Row]
             reference, run = case.peer_reference(python, PEER_DRAWS.get(case.name, 2500))
         ess = min(reference.areas["ess_bulk"].min(), reference.parameters["ess_bulk"].min())
         about = {"case": case.name, "areas": len(reference.areas), "NUTS ESS": int(ess)}
-        yield about | {"divergences": run.get("divergences", 0)} | compare(case.fit(), reference)
+        yield (
+            about
+            | {"divergences": run.get("divergences", 0)}
+            | compare(case.fit(**REFERENCE_MODEL), reference)
+        )

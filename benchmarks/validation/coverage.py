@@ -11,10 +11,11 @@ import pandas as pd
 import model
 from benchmarks.validation import simulate
 from benchmarks.validation.cases import Case, Row
-from benchmarks.validation.simulate import EXPECTED, LUNG, NATIONAL, PROSTATE
+from benchmarks.validation.simulate import LUNG, NATIONAL, PROSTATE
+from model.fitting.fit import predicted
 
 REGION = 500  # areas
-PRIORS = {"inverse-gamma": {"inverse_gamma": (1, 0.01)}, "half-normal": {"half_normal": 0.5}}
+VARIANCES = (0, 0.02, 0.06, 0.25)
 Maker = Callable[[np.random.Generator], Case]
 
 
@@ -35,6 +36,7 @@ def coverage(make: Maker, repeats: int, **settings: Any) -> Row:
     by_data_set = 100 * truth.between(table["p10"], table["p90"]).groupby("data set").mean()
     return {
         "data sets": repeats,
+        "error": np.sqrt((np.log(table["p50"] / truth) ** 2).mean()),
         "in 60%": 100 * truth.between(table["p20"], table["p80"]).mean(),
         "in 80%": by_data_set.mean(),
         "its se": by_data_set.sem(),
@@ -44,20 +46,37 @@ def coverage(make: Maker, repeats: int, **settings: Any) -> Row:
 
 
 def incidence_rows(quick: bool) -> Iterator[Row]:
-    settings = [("common", REGION, 10), ("medium", REGION, 16), ("rare", REGION, 40), ("rare", NATIONAL, 16)]
-    for (name, areas, repeats), prior in product(settings[: 3 if quick else 4], PRIORS):
-        make = partial(simulate.incidence, name, areas, EXPECTED[name])
-        row = coverage(make, 2 if quick else repeats, sir_prior=PRIORS[prior])
-        yield {"expected": EXPECTED[name], "areas": areas, "prior": prior} | row
+    """Weak data get more data sets, since their coverage swings from one to the next."""
+    for (expected, repeats), variance in product(((0.5, 30), (2, 40), (8, 16), (25, 8), (250, 6)), VARIANCES):
+        make = partial(simulate.incidence, "", REGION, expected, variance=variance)
+        yield {"expected": expected, "variance": variance} | coverage(make, 2 if quick else repeats)
+
+
+def outlier_rows(quick: bool) -> Iterator[Row]:
+    """The share of maps from the model itself on which some area is set apart."""
+    for areas, expected, variance in ((30, 25, 0.06), (100, 2, 0.25), (100, 250, 0.06), (REGION, 25, 0.25)):
+        seeds = range(2 if quick else 150)
+        cases = (
+            simulate.incidence("", areas, expected, np.random.default_rng([k, 8]), variance=variance)
+            for k in seeds
+        )
+        apart = sum(len(predicted(case.fit(draws=400))) > 0 for case in cases)
+        yield {
+            "areas": areas,
+            "expected": expected,
+            "variance": variance,
+            "maps": len(seeds),
+            "with an area apart": apart,
+        }
 
 
 def hidden_rows(quick: bool) -> Iterator[Row]:
-    """The same counts fitted as they are, and with those of 1-4 given as that range."""
+    """The same counts fitted as they are, and in the bands that are published."""
 
     def make(expected: float, hide: bool, rng: np.random.Generator) -> Case:
         place = simulate.map_of(REGION)
         case = simulate.counts("", place, expected * place.sizes(rng), np.exp(place.field(rng, 0.2)), rng)
-        return simulate.with_small_counts_hidden(case) if hide else case
+        return simulate.in_bands(case) if hide else case
 
     for expected, hide in product((3.0, 8.0), (False, True)):
         yield {"expected": expected, "hidden": hide} | coverage(
@@ -66,7 +85,7 @@ def hidden_rows(quick: bool) -> Iterator[Row]:
 
 
 def survival_rows(quick: bool) -> Iterator[Row]:
-    settings = [(LUNG, REGION, 24), (PROSTATE, REGION, 20), (LUNG, NATIONAL, 4), (PROSTATE, NATIONAL, 4)]
+    settings = [(LUNG, REGION, 24), (PROSTATE, REGION, 20), (LUNG, NATIONAL, 4), (PROSTATE, NATIONAL, 20)]
     for cancer, areas, repeats in settings[: 2 if quick else 4]:
         row = coverage(partial(simulate.survival, cancer, areas), 2 if quick else repeats)
         yield {"cancer": cancer.name, "areas": areas} | row

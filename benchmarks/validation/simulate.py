@@ -1,6 +1,6 @@
 """Cases with a known truth. Sizes follow Australia, whose Atlas has 2,148 areas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -8,7 +8,8 @@ import pandas as pd
 
 from benchmarks.validation.cases import Case
 from model.inputs.survival.person_time import YEARS, DeathRates, Lives, decimal_years, split
-from model.series import Floats, Positions
+from model.privacy.bands import banded
+from model.series import Counts, Floats, Positions
 from model.simulation import patients
 from model.simulation.fields import leroux_field
 from model.simulation.maps import irregular_map
@@ -49,18 +50,17 @@ def counts(name: str, place: Map, expected: Floats, ratio: Floats, rng: np.rando
     return Case(name, pd.DataFrame(table), place.neighbours, pd.Series(ratio, place.ids))
 
 
-def incidence(name: str, areas: int, expected: float, rng: np.random.Generator) -> Case:
+def incidence(
+    name: str, areas: int, expected: float, rng: np.random.Generator, *, variance: float = VARIANCE
+) -> Case:
     place = map_of(areas)
-    return counts(name, place, expected * place.sizes(rng), np.exp(place.field(rng)), rng)
+    return counts(name, place, expected * place.sizes(rng), np.exp(place.field(rng, variance)), rng)
 
 
-def with_small_counts_hidden(case: Case) -> Case:
-    """Counts of 1 to 4 become that range."""
-    small = case.table["observed"].between(1, 4)
-    table = case.table.assign(
-        observed=case.table["observed"].mask(small, 1), at_most=np.where(small, 4, np.nan)
-    )
-    return Case(case.name, table, case.neighbours, case.truth)
+def in_bands(case: Case) -> Case:
+    observed = case.table["observed"].to_numpy(float)
+    bands = banded(Counts(np.arange(len(observed)), observed, observed, observed), 5)
+    return replace(case, table=case.table.assign(observed=bands.lower, at_most=bands.upper))
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ AREA_COLUMNS = (*SUMMARY_COLUMNS, "wave_from", "wave_to", "wave")
 EXCESS_COLUMNS = ("excess_p10", "excess_p50", "excess_p90")
 GROUP_COLUMNS = ("grouping", "group", *SUMMARY_COLUMNS, *EXCESS_COLUMNS)
 
+APART = "This area stands apart from its neighbours, so it is estimated from its own count alone."
+
 FileName = Annotated[str, StringConstraints(pattern=r"^(series/)?[a-z0-9-]+\.(json|geojson)$")]
 
 
@@ -70,6 +72,14 @@ class Entry(Record):
     national: National = National()
     variation_p: float | None = None  # Tango's test
     covariates: tuple[CovariateEffect, ...] = ()
+    apart: tuple[str, ...] = ()  # the ids of areas that are estimated from their own counts alone
+    notes: tuple[tuple[str, str], ...] = ()  # an area's id, and what the registry says of it
+
+    @property
+    def remarks(self) -> dict[str, str]:
+        """What goes with an area's result wherever it is shown, by area id."""
+        apart, notes = dict.fromkeys(self.apart, APART), dict(self.notes)
+        return {area: f"{apart.get(area, '')} {notes.get(area, '')}".strip() for area in apart | notes}
 
     @property
     def evidence(self) -> str | None:

@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     import geopandas as gpd
 
 
+class Damaged(AtlasError):
+    """A manifest that no version of this program could read."""
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
@@ -42,13 +46,21 @@ def read_manifest(folder: Path) -> Manifest:
             )
         if fields["version"] > 1 and fields.pop("checksum") != checksum(fields):
             raise ValueError("checksum")
-        return Manifest.model_validate(fields)
+        return Manifest.model_validate(_from_version_1(fields) if fields["version"] == 1 else fields)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise AtlasError.of(
+        raise Damaged.of(
             f"This is not a bundle: its {MANIFEST} is missing, damaged or edited.",
             "Give an atlas.toml, or a folder that `atlas publish` wrote.",
             file=folder,
         ) from error
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It kept a rate's ages inside the name of its standard."""
+    for national in (entry["national"] for entry in fields["series"] if entry["national"]["standard"]):
+        national["standard"], _, ages = national["standard"].partition(", ages ")
+        national["ages"] = ages or None
+    return fields
 
 
 def refuse_bundle_folder(path: Path, option: str = "--out") -> None:
@@ -84,6 +96,11 @@ class Bundle:
     def names(self) -> pd.Series:
         """Area names, indexed by area id. Every other table has the same order."""
         return pd.Series(self._areas["name"], pd.Index(self._areas["area_id"], name="area_id"), name="name")
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """For the analyst, who needs the id too."""
+        return [name if name == area else f"{name} ({area})" for area, name in self.names.items()]
 
     @cached_property
     def groups(self) -> pd.DataFrame:

@@ -1,11 +1,11 @@
-"""A bundle's estimates as one long table."""
+"""A bundle's estimates as long tables."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
 
 import pandas as pd
 
-from model.bundle.format import SUMMARY_COLUMNS, Entry
+from model.bundle.format import GROUP_COLUMNS, SUMMARY_COLUMNS, Entry
 from model.bundle.read import Bundle
 
 NAME_COLUMNS = ("measure", "cancer", "sex", "period")
@@ -13,11 +13,28 @@ COLUMNS = (*NAME_COLUMNS, "area_id", "area_name", *SUMMARY_COLUMNS)
 
 
 def estimates_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> pd.DataFrame:
-    """A row for each area and series, by default every ready one. Numbers are missing for "no estimate"."""
+    """A row for each area and series, by default every ready one. Numbers are missing for "no estimate".
+
+    A column `note` is added if anything is said of some area.
+    """
+    entries = bundle.ready if entries is None else list(entries)
+    columns = [*COLUMNS, *["note"] * any(entry.remarks for entry in entries)]
     tables = [
         bundle.estimates(entry)
-        .areas.assign(area_name=bundle.names, **asdict(entry.name))
-        .reset_index()[list(COLUMNS)]
-        for entry in (bundle.ready if entries is None else entries)
+        .areas.assign(
+            area_name=bundle.names, note=pd.Series(entry.remarks, dtype="str"), **asdict(entry.name)
+        )
+        .reset_index()[columns]
+        for entry in entries
     ]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+
+
+def groups_table(bundle: Bundle) -> pd.DataFrame:
+    """A row for each ready series and each group that has an estimate."""
+    columns = [*NAME_COLUMNS, *GROUP_COLUMNS]
+    tables = [bundle.estimates(entry).groups.assign(**asdict(entry.name)) for entry in bundle.ready]
+    table = pd.concat([pd.DataFrame(columns=columns), *tables], ignore_index=True)[columns]
+    return table.astype(
+        {name: "str" if at < columns.index("p025") else float for at, name in enumerate(columns)}
+    )

@@ -42,7 +42,7 @@ class Checks:
 def assess(job: Job, fit: xr.DataTree) -> Checks:
     """`fit` is the job's. It is fitted again under any other prior that its draws cannot stand in for."""
     key = f"{job.series.name.measure}_prior"
-    prior, expected = getattr(job.settings, key), fit["constant_data"]["expected"].to_numpy()
+    prior = getattr(job.settings, key)
 
     def refit(other: VariancePrior) -> xr.DataTree:
         return replace(job, settings=job.settings.model_copy(update={key: other})).fit()
@@ -50,16 +50,21 @@ def assess(job: Job, fit: xr.DataTree) -> Checks:
     def percentiles(name: str) -> Floats:
         return np.quantile(all_draws(fit, name), [0.025, 0.5, 0.975])
 
-    rng = np.random.default_rng(int(job.key, 16))
     return Checks(
         prior,
         percentiles("variance"),
         percentiles("rho") if job.settings.rho is None else None,
         convergence(fit),
-        goodness(Observations.of(job.series.data, fit), expected, job.edges, rng),
+        goodness_of(job, fit),
         reliability(fit),
         sensitivity(fit, prior, refit),
     )
+
+
+@one_thread
+def goodness_of(job: Job, fit: xr.DataTree) -> Goodness:
+    expected, rng = fit["constant_data"]["expected"].to_numpy(), np.random.default_rng(int(job.key, 16))
+    return goodness(Observations.of(job.series.data, fit), expected, job.edges, rng)
 
 
 def convergence(fit: xr.DataTree) -> Convergence:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
 from model.checks.observations import Observations
-from model.series import Floats, Positions
+from model.series import Floats, Mask, Positions
 
 # The upper ends of the bands of count / expected count. The first band holds the zeros alone.
 BANDS = np.array([0, 0.5, 0.8, 1, 1.25, 2, np.inf])
@@ -42,8 +42,9 @@ class Goodness:
     areas: Positions
     count: Floats  # where it is hidden, its posterior mean
     national: Floats  # the count expected at a ratio of 1
+    expected: Floats  # the part of that which the ratio scales
     fitted: Floats
-    raw: Floats  # the unsmoothed ratio, or NaN where the count is hidden
+    hidden: Mask  # the count is known only as a range
     tail: Floats  # the two-sided predictive probability of so extreme a count, or NaN if well above 0.05
     further: Floats  # for each replicate, its distance from the fit over the data's
     band_areas: Floats  # how many areas fall in each of BANDS
@@ -51,6 +52,15 @@ class Goodness:
     moran_before: Moran | None  # with one ratio everywhere
     moran_after: Moran | None
     waic: Waic
+
+    def ratio(self, counts: Floats) -> Floats:
+        """The ratios at which the areas would have these counts."""
+        return 1 + (counts - self.national) / self.expected
+
+    @property
+    def raw(self) -> Floats:
+        """The unsmoothed ratios, or NaN where the count is hidden."""
+        return np.where(self.hidden, np.nan, self.ratio(self.count))
 
     @property
     def predictive_p(self) -> float:
@@ -96,8 +106,9 @@ def goodness(
         areas,
         count,
         national,
+        expected[areas],
         fitted,
-        np.where(hidden, np.nan, 1 + (count - national) / expected[areas]),
+        hidden,
         tail,
         further=distance[1] / distance[0],
         band_areas=in_band[0].mean(axis=0),

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from model.config.base import Section
-from model.config.fitting import Model, Privacy
+from model.config.fitting import Model, Outlier, Privacy
 from model.config.geography import Areas, Covariates, ImportedEstimates, Places
 from model.config.page import Page
 from model.config.sources import Cancer, Cases, CountsTable, Population, ReferenceRates, Standardisation
@@ -47,6 +47,7 @@ class Config(Section):
     estimates: ImportedEstimates | None = None
     places: Places | None = None
     model: Model = Model()
+    outlier: tuple[Outlier, ...] = ()
     privacy: Privacy = Privacy()
     page: Page = Page()
 

@@ -1,10 +1,12 @@
 """Settings for the model, the sampler and the protection of small counts."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from model.config.base import Section
+
+MOST_DRAWS = 100_000
 
 
 class VariancePrior(Section):
@@ -28,9 +30,9 @@ class VariancePrior(Section):
 class Model(Section):
     chains: int = Field(default=4, ge=2, le=64)
     """Independent chains."""
-    draws: int = Field(default=1000, ge=100, le=100_000)
+    draws: int = Field(default=1000, ge=100, le=MOST_DRAWS)
     """Draws kept from each chain."""
-    sir_prior: VariancePrior = VariancePrior(inverse_gamma=(1, 0.01))
+    sir_prior: VariancePrior = VariancePrior(inverse_gamma=(0.1, 0.01))
     """The SIR model's prior: `{ inverse_gamma = [shape, scale] }` on the variance, or
     `{ half_normal = scale }` on the standard deviation."""
     ehr_prior: VariancePrior = VariancePrior(half_normal=0.5)
@@ -41,6 +43,23 @@ class Model(Section):
     """The two shapes of rho's beta prior."""
     intercept_variance: PositiveFloat = 100_000
     """The variance of the normal prior of the SIR model's intercept and covariate effects."""
+    outliers: Literal["apart", "smooth"] = "apart"
+    """With "apart", an area whose count its neighbours cannot explain is estimated from that count alone.
+    "smooth" is the plain Leroux model."""
+
+
+class Outlier(Section):
+    """A decision on an area that stands far apart, which `atlas publish` asks for."""
+
+    area: str
+    """Its id."""
+    action: Literal["confirm", "withhold"]
+    """With "confirm" it is published as it is. With "withhold" its counts are left out, and it has no
+    estimate."""
+    cancers: tuple[str, ...] = ()
+    """The cancers that this is for. The default is all."""
+    note: str = ""
+    """Shown to readers with the area's result."""
 
 
 class Privacy(Section):

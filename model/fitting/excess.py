@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from model.config.fitting import Model
 from model.errors import AtlasError
 from model.sampler.likelihoods import ExcessDeaths, ExcessRange
 from model.sampler.problem import Problem
 from model.sampler.run import Draws, to_ratio
-from model.series import Floats, FollowUp, Positions
+from model.series import Floats, FollowUp, Mask, Positions
 
 BASELINE_MEAN, BASELINE_SD, CONTRAST_SD = -2.0, 3.0, 2.0
 
@@ -36,7 +37,7 @@ class Excess:
             names += [f"{term.name} {level}" for level in term.levels[first:]]
         return stratum, np.hstack(columns), names
 
-    def problem(self, edges: Positions, settings: Model) -> Problem:
+    def problem(self, edges: Positions, settings: Model, apart: Mask) -> Problem:
         rows, (stratum, design, _) = self.follow_up, self.strata
         most = rows.deaths if rows.most_deaths is None else rows.most_deaths
         if most.sum() <= rows.expected_deaths.sum():
@@ -44,7 +45,9 @@ class Excess:
         if np.ptp(rows.area) == 0:
             raise AtlasError.of("Only one area has patients.", "Comparing survival needs at least two areas.")
         baseline = np.arange(design.shape[1]) < len(rows.terms[0].levels)
-        exact, hidden = np.flatnonzero(rows.deaths == most), np.flatnonzero(rows.deaths < most)
+        exact, hidden = (
+            np.flatnonzero(x & ~apart[rows.area]) for x in (rows.deaths == most, rows.deaths < most)
+        )
         known = ExcessDeaths(
             *(x[exact].astype(float) for x in (rows.deaths, rows.expected_deaths, rows.person_years))
         )
@@ -86,3 +89,11 @@ class Excess:
             "log_scale": (("chain", "draw"), draws.mean + np.log(scale)),
         }
         return variables, weights * scale.mean(dtype=float)
+
+    def keep_average(self, posterior: xr.Dataset, expected: Floats) -> Floats:
+        """Make the ratios average 1 again, in place, after some were replaced. Returns the new weights."""
+        ratio = posterior["ratio"].to_numpy()
+        scale = ratio @ (expected / expected.sum()).astype(np.float32)
+        ratio /= scale[..., None]
+        posterior["log_scale"].to_numpy()[:] += np.log(scale)
+        return expected * scale.mean(dtype=float)

@@ -10,18 +10,21 @@ import xarray as xr
 from threadpoolctl import ThreadpoolController
 
 from model import sampler
-from model.config.fitting import Model
+from model.config.fitting import MOST_DRAWS, Model
 from model.errors import AtlasError
 from model.fitting.diagnostics import diagnose
+from model.fitting.events import Events
 from model.fitting.excess import Excess
 from model.fitting.incidence import Incidence
+from model.fitting.outliers import Prediction, find_outliers, own_ratios
 from model.sampler.run import Draws, sample
-from model.series import Counts, FollowUp, Positions
+from model.series import Counts, FollowUp, Mask, Positions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_R_HAT, MIN_ESS = 1.01, 400
 EFFORTS = (1, 3, 10, 30)  # each attempt's length, as a multiple of the first's
 ENOUGH_DRAWS = 4000  # a longer run keeps this many, or as many as were asked for, and thins the rest
+TRIAL_DRAWS = 200  # in all, for finding the areas that stand apart
 
 # The products here are too small to gain from threads, whose number would also change their rounding.
 one_thread = ThreadpoolController().wrap(limits=1)
@@ -40,22 +43,39 @@ def fit_series(
 
     `constant_data["expected"]` holds the areas' weights: expected counts, or excess deaths at national
     rates. It is 0 for an area without data, whose draws are only its neighbours' prediction.
+    `constant_data["predicted"]` is the ratio that the other areas predict for one that is set apart, and
+    NaN for the rest.
     """
     start = time.process_time()
     model = Incidence(data, len(ids), covariates) if isinstance(data, Counts) else Excess(data, len(ids))
-    problem = model.problem(edges, settings)
-    for effort in EFFORTS:
-        longer = min(effort, -(-ENOUGH_DRAWS // (settings.chains * settings.draws)))
-        fit = _labelled(
-            model,
-            ids,
-            sample(
-                problem, rng, chains=settings.chains, draws=settings.draws * longer, thin=-(-effort // longer)
-            ),
+
+    def run(
+        apart: Mask, rng: np.random.Generator, draws: int, thin: int = 1
+    ) -> tuple[xr.DataTree, Prediction]:
+        drawn = sample(
+            model.problem(edges, settings, apart), rng, chains=settings.chains, draws=draws, thin=thin
         )
+        some = np.s_[:, :: max(settings.chains * draws // TRIAL_DRAWS, 1)]
+        field = (drawn.centred[some] + drawn.mean[some][..., None]).reshape(-1, len(ids))
+        fit = _labelled(model, ids, drawn)
+        log_ratio = np.log(fit["posterior"]["ratio"].to_numpy()[some] + 1e-30).reshape(field.shape)
+        events = Events.of(data, fit["constant_data"]["expected"].to_numpy())
+        theta = drawn.variance[some].ravel(), drawn.rho[some].ravel()
+        return fit, Prediction.of(log_ratio, field, *theta, edges, events, apart)
+
+    apart, trial_rng = np.zeros(len(ids), bool), rng.spawn(1)[0]
+    fit, prediction = run(apart, rng, settings.draws)
+    if settings.outliers == "apart":
+        apart = find_outliers(prediction, lambda out: run(out, trial_rng, TRIAL_DRAWS // 2)[1])
+    for effort in EFFORTS:
+        if effort > 1 or apart.any():
+            release(fit)
+            longer = min(effort, -(-ENOUGH_DRAWS // (settings.chains * settings.draws)))
+            fit, prediction = run(apart, rng, settings.draws * longer, thin=-(-effort // longer))
         fit["diagnostics"] = diagnostics = _diagnostics(fit["posterior"].to_dataset(), settings)
         r_hat, ess = worst(diagnostics)
         if r_hat < MAX_R_HAT and ess >= MIN_ESS:
+            _set_apart(model, fit, prediction, rng)
             fit.attrs = {
                 "format_version": FORMAT_VERSION,
                 "sampler_version": sampler.VERSION,
@@ -64,14 +84,49 @@ def fit_series(
                 "seconds": time.process_time() - start,
             }
             return fit
-        release(fit)
         if effort > 1 and ess * EFFORTS[-1] / effort < MIN_ESS / 2:
             break
     raise AtlasError.of(
         f"The fit did not converge in {effort} times the usual run: the largest R-hat is {r_hat:.3f} and the "
         f"smallest ESS is {ess:.0f}, where under {MAX_R_HAT} and at least {MIN_ESS} are needed.",
-        "Pool more years, raise `draws`, or choose a firmer prior such as { half_normal = 0.5 }.",
+        _remedy(settings, "sir_prior" if isinstance(data, Counts) else "ehr_prior"),
     )
+
+
+def _remedy(settings: Model, prior: str) -> str:
+    """The first setting that is likely to help and is not set already."""
+    untried = {
+        'outliers = "apart"': settings.outliers == "smooth",
+        f"{prior} = {{ half_normal = 0.5 }}": not getattr(settings, prior).half_normal,
+        "rho = 0.9": settings.rho is None,
+        f"draws = {min(4 * settings.draws, MOST_DRAWS)}": settings.draws < MOST_DRAWS,
+    }
+    setting = next((setting for setting, helps in untried.items() if helps), None)
+    return f"Set `{setting}` under [model], or pool more years." if setting else "Pool more years."
+
+
+def _set_apart(
+    model: Incidence | Excess, fit: xr.DataTree, prediction: Prediction, rng: np.random.Generator
+) -> None:
+    """Give each area that was left out of the fit the draws of its own count."""
+    apart, posterior, constants = prediction.left_out, fit["posterior"].to_dataset(), fit["constant_data"]
+    expected = constants["expected"].to_numpy()
+    if apart.any():
+        ratio = posterior["ratio"].to_numpy()
+        own = own_ratios(prediction.events, apart, ratio[..., 0].size, rng)
+        ratio[..., apart] = own.reshape(*ratio.shape[:2], -1)
+        expected = model.keep_average(posterior, expected)
+    by_others = np.where(apart, np.exp(prediction.mean.mean(axis=0)), np.nan)
+    fit["constant_data"] = xr.Dataset(
+        {"expected": ("area", expected), "predicted": ("area", by_others)},
+        {"area": constants["area"].to_numpy()},
+    )
+
+
+def predicted(fit: xr.DataTree) -> pd.Series:
+    """By id, for each area that is set apart. Draws of format 1 have none."""
+    constants = fit["constant_data"]
+    return constants["predicted"].to_series().dropna() if "predicted" in constants else pd.Series(dtype=float)
 
 
 def release(fit: xr.DataTree) -> None:

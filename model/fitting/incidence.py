@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from model.config.fitting import Model
 from model.errors import AtlasError
 from model.sampler.likelihoods import Poisson, PoissonRange
 from model.sampler.problem import Problem
 from model.sampler.run import Draws, to_ratio
-from model.series import Counts, Floats, Positions
+from model.series import Counts, Floats, Mask, Positions
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,8 @@ class Incidence:
     areas: int
     covariates: pd.DataFrame | None = None
 
-    def problem(self, edges: Positions, settings: Model) -> Problem:
-        counts, design = self.counts, self._design()
+    def problem(self, edges: Positions, settings: Model, apart: Mask) -> Problem:
+        counts, design = self.counts.take(~apart[self.counts.area]), self._design()
         if not counts.lower.any():
             raise AtlasError.of("There are no cases to map.", "Pool more years, or leave this series out.")
         if np.isinf(counts.upper).all():
@@ -71,6 +72,10 @@ class Incidence:
         variables["ratio"] = (("chain", "draw", "area"), to_ratio(ratio))
         variables["intercept"] = (("chain", "draw"), intercept)
         return variables, np.bincount(self.counts.area, self.counts.expected, self.areas).astype(float)
+
+    def keep_average(self, posterior: xr.Dataset, expected: Floats) -> Floats:
+        """The expected counts fix what a ratio of 1 is, so nothing moves when an area is set apart."""
+        return expected
 
     def _design(self) -> Floats:
         """Covariates are standardised, so that their units do not change what the prior says."""

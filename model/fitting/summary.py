@@ -1,4 +1,4 @@
-"""What is reported, all of it from the draws: percentiles, confidence, waves, groups and covariates."""
+"""What is reported, all of it from the draws: percentiles, confidence, waves and covariates."""
 
 import base64
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
-from scipy import ndimage, sparse
+from scipy import ndimage
 
-from model.bundle.format import EXCESS_COLUMNS, GROUP_COLUMNS, PERCENTILES, SUMMARY_COLUMNS, WAVE_POINTS
+from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS, WAVE_POINTS
 from model.series import Floats
 
 BLOCK = 128  # areas at a time, so that memory stays flat
@@ -23,33 +23,11 @@ def summarise(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
     """
     blocks: list[dict[str, np.ndarray]] = []
     for ordered in _sorted_blocks(_draws(fit)):
-        blocks.append(_summary(ordered) | (_waves(ordered) if waves else {}))
+        blocks.append(summarise_sorted(ordered) | (_waves(ordered) if waves else {}))
     columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
     table = pd.DataFrame(columns, pd.Index(fit["posterior"]["area"].to_numpy(), name="area_id"))
     table.loc[fit["constant_data"]["expected"].to_numpy() == 0] = np.nan
     return table
-
-
-def summarise_groups(fit: xr.DataTree, groups: pd.DataFrame, years: float | None = None) -> pd.DataFrame:
-    """Each group's weighted mean ratio and excess cases, draw by draw. `groups` is in the areas' order."""
-    expected, ratio, tables = fit["constant_data"]["expected"].to_numpy(), _draws(fit), []
-    for grouping, column in groups.items():
-        codes, names = pd.factorize(column.where(expected > 0), sort=True)
-        member = np.flatnonzero(codes >= 0)
-        # One group of the whole map has nothing to be compared with.
-        if len(names) == 0 or (len(names) == 1 and len(member) == np.count_nonzero(expected)):
-            continue
-        weights = sparse.csr_array((expected[member], (codes[member], member)), (len(names), len(expected)))
-        total = weights.sum(axis=1)[:, None]
-        pieces = np.array_split(ratio, -(-len(ratio) // 32))
-        table = pd.DataFrame(_summary(np.sort(np.hstack([weights @ piece.T for piece in pieces]) / total)))
-        table[list(EXCESS_COLUMNS)] = total * (table[["p10", "p50", "p90"]].to_numpy() - 1) / (years or 1)
-        tables.append(table.assign(grouping=grouping, group=names))
-    return (
-        pd.concat(tables, ignore_index=True)[list(GROUP_COLUMNS)]
-        if tables
-        else pd.DataFrame(columns=GROUP_COLUMNS)
-    )
 
 
 def summarise_covariates(fit: xr.DataTree) -> pd.DataFrame:
@@ -59,7 +37,7 @@ def summarise_covariates(fit: xr.DataTree) -> pd.DataFrame:
         return pd.DataFrame(columns=SUMMARY_COLUMNS)
     names = pd.Index(posterior["covariate"].to_numpy(), name="covariate")
     effects = posterior["coefficient"].to_numpy().reshape(-1, len(names))
-    return pd.DataFrame(_summary(np.sort(np.exp(np.clip(effects.T, -300, 300)))), names)
+    return pd.DataFrame(summarise_sorted(np.sort(np.exp(np.clip(effects.T, -300, 300)))), names)
 
 
 def _draws(fit: xr.DataTree) -> NDArray[np.float32]:
@@ -80,7 +58,7 @@ def _quantiles(ordered: NDArray[np.floating], levels: Floats) -> Floats:
     return ordered[:, below] * (1 - share) + ordered[:, below + 1] * share
 
 
-def _summary(ordered: NDArray[np.floating]) -> dict[str, np.ndarray]:
+def summarise_sorted(ordered: NDArray[np.floating]) -> dict[str, np.ndarray]:
     """For sorted draws of shape (quantity, draw)."""
     above, draws = np.count_nonzero(ordered > 1, axis=1), ordered.shape[1]
     percentiles = _quantiles(ordered, np.array(list(PERCENTILES.values())))

@@ -14,8 +14,9 @@ def describe(study: Study) -> str:
     if study.series:
         heading = ("Series", "Cases", "Areas", "A year", "Rate", "")
         sections.append(_table([heading, *map(_series, study.series)]))
-        standards = sorted({series.national.standard or "" for series in study.series} - {""})
-        sections[-1] += [f"Rates are per 100,000 person-years: {standard}." for standard in standards]
+        for standard, ages in dict.fromkeys((s.national.standard, s.national.ages) for s in study.series):
+            if standard:
+                sections[-1].append(f"Rates are per 100,000 person-years: {standard}, ages {ages or '0+'}.")
         if any(series.name.measure == "ehr" for series in study.series):
             sections[-1].append(
                 "For an EHR, cases are deaths from all causes, and those a year are the excess."

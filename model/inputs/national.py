@@ -3,7 +3,7 @@
 import numpy as np
 
 from model.inputs.ages import band_name
-from model.series import Floats
+from model.series import Floats, National
 
 # Eighteen groups, from 0-4 to 85+.
 STANDARDS = {
@@ -38,9 +38,11 @@ def standard_weights(standard: str, edges: Floats) -> Floats:
     return np.diff(np.interp(edges, [*range(0, 90, 5), 100], below))
 
 
-def standardised_rate(standard: str, edges: Floats, cases: Floats, person_years: Floats) -> tuple[float, str]:
-    """The rate per 100,000 over the ages that the groups cover, and the name of its standard."""
+def standardised_rate(standard: str, edges: Floats, cases: Floats, person_years: Floats) -> National:
+    """The rate per 100,000 over the ages that the groups cover."""
     rates = np.divide(cases, person_years, out=np.zeros(len(cases)), where=person_years > 0)
     ages = (edges[0], edges[-1])
-    name = STANDARDS[standard][0] + f", ages {band_name(ages)}" * bool(ages != (0, np.inf))
-    return float(np.average(rates, weights=standard_weights(standard, edges)) * 100_000), name
+    rate = float(np.average(rates, weights=standard_weights(standard, edges)) * 100_000)
+    return National(
+        rate=rate, standard=STANDARDS[standard][0], ages=None if ages == (0, np.inf) else band_name(ages)
+    )

@@ -7,6 +7,7 @@ from model.geography.read import read_geography
 from model.geography.tables import read_covariates, read_places
 from model.inputs.cases import CaseList, read_cases
 from model.inputs.counts import read_counts
+from model.inputs.decisions import apply_decisions
 from model.inputs.imported import read_imported
 from model.inputs.incidence import incidence_series
 from model.inputs.population import read_population
@@ -44,6 +45,7 @@ def prepare(config: Config) -> Study:
     with findings.collecting():
         if config.covariates:
             covariates = read_covariates(config.covariates, geography, findings, config.counts)
+    series = apply_decisions(series, config.outlier, geography.areas.index, findings)
     if not (series or imported or findings.problems):
         findings.refuse("There is nothing to map.", "Check the [[cancer]] blocks against the tables.")
     findings.raise_problems()

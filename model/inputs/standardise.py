@@ -152,8 +152,7 @@ class Denominators:
                 values.reshape(*sexes.shape, self.layout.shape[0], -1).sum(axis=(0, 1, 3))
                 for values in (cases, exposure.national * sexes[..., None])
             )
-            rate, standard = standardised_rate(self.settings.standard, self.layout.edges, *by_age)
-            national = National(rate=rate, standard=standard)
+            national = standardised_rate(self.settings.standard, self.layout.edges, *by_age)
         if not self.reference or not plan.blocks.any():
             return self.standardiser.expectation(plan.blocks, rates), national
 

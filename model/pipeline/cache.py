@@ -33,6 +33,11 @@ class Cache:
             path.unlink(missing_ok=True)
         return None
 
+    def draws(self, job: "Job") -> "xr.DataTree":
+        """From the job's file, or made again if that is lost."""
+        path = self.find(job)
+        return load(path) if path else job.fit()
+
     def save(self, job: "Job", fit: "xr.DataTree") -> Path:
         # The file is laid out in memory, because HDF5 does not recover from a full disk.
         content = fit.to_netcdf(engine="h5netcdf")

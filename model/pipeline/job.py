@@ -11,14 +11,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from model import sampler
-from model.bundle.format import CovariateEffect, Entry, Estimates
+from model.bundle.format import EXCESS_COLUMNS, CovariateEffect, Entry, Estimates
 from model.config.fitting import Model
-from model.series import Floats, Positions, Series
+from model.series import Counts, Floats, Positions, Series
 
 if TYPE_CHECKING:
     import xarray as xr
 
-FIT_STREAM, VARIATION_STREAM = range(2)
+FIT_STREAM, VARIATION_STREAM, GROUPS_STREAM = range(3)
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Job:
     def key(self) -> str:
         """Changes when, and only when, the draws would."""
         unused = {"ehr_prior"} if self.series.name.measure == "sir" else {"sir_prior", "intercept_variance"}
+        unused |= {"outliers"} if self.settings.outliers == "smooth" else set()  # as in draws of format 1
         settings = self.settings.model_dump_json(exclude=unused)
         return digest(
             sampler.VERSION,
@@ -58,20 +59,30 @@ class Job:
 
     def estimates(self, fit: "xr.DataTree") -> Estimates:
         from model.checks.variation import variation_p
-        from model.fitting.fit import one_thread
-        from model.fitting.summary import summarise, summarise_covariates, summarise_groups
+        from model.fitting.events import Events
+        from model.fitting.fit import predicted
+        from model.fitting.groups import summarise_groups
+        from model.fitting.summary import summarise, summarise_covariates
+        from model.ranges import at_own_rates
 
+        data, areas = self.series.data, summarise(fit, waves=True)
         effects = summarise_covariates(fit).rename_axis("name").reset_index().to_dict("records")
         found = {
             "covariates": tuple(map(CovariateEffect.model_validate, effects)),
-            "variation_p": one_thread(variation_p)(
-                self.series.data, fit, self.centroids, self._random(VARIATION_STREAM)
-            ),
+            "variation_p": variation_p(data, fit, self.centroids, self._random(VARIATION_STREAM)),
+            "apart": tuple(predicted(fit).index),
         }
-        entry = entry_of(self.series).model_copy(update=found)
-        return Estimates(
-            entry, summarise(fit, waves=True), summarise_groups(fit, self.groups, self.series.years)
+        groups = summarise_groups(
+            Events.of(data, fit["constant_data"]["expected"].to_numpy()),
+            areas["p50"].to_numpy(),
+            self.groups,
+            self._random(GROUPS_STREAM),
+            own_average=not isinstance(data, Counts) or at_own_rates(data),
+            years=self.series.years,
         )
+        if not self.series.complete:
+            groups[list(EXCESS_COLUMNS)] = np.nan
+        return Estimates(entry_of(self.series).model_copy(update=found), areas, groups)
 
     def _random(self, stream: int) -> np.random.Generator:
         """From the seed and the name alone, so that no other series can change this one's numbers."""
@@ -88,6 +99,7 @@ def entry_of(series: Series) -> Entry:
         age_standardised=series.age_standardised,
         years=series.years,
         national=series.national,
+        notes=series.notes,
     )
 
 

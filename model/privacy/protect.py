@@ -41,6 +41,8 @@ def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[S
             protected.append(replace(one, national=national, no_map=one.no_map or TOO_FEW))
         elif one.name in exposures:
             national = round_national(one.national, one.years, below)
+            survival = one.national.relative_survival
+            national = replace(national, relative_survival=survival and round(survival, 2))
             protected.append(replace(one, data=exposures[one.name].follow_up(rows), national=national))
         else:
             protected.append(_with_bands(one, cases[one.name], rows, below))
@@ -68,7 +70,7 @@ def round_national(national: National, years: float | None, below: int) -> Natio
     if national.total is None or national.total < 4 * below:
         return National()
     total = float(2 * below * round(national.total / (2 * below)))
-    rate, survival = national.rate, national.relative_survival
+    rate = national.rate
     # A rate is no more precise than the rounded total, or it would give the exact one back.
     digits = 2 if total < 1000 else 3
     return National(
@@ -78,5 +80,5 @@ def round_national(national: National, years: float | None, below: int) -> Natio
         if rate is None
         else float(round_significant(np.array(rate * total / national.total), digits)),
         standard=national.standard,
-        relative_survival=None if survival is None else round(survival, 2),
+        ages=national.ages,
     )

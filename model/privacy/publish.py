@@ -1,14 +1,16 @@
 """Fit the protected study, and put its bundle in place."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from model.bundle.format import EXCESS_COLUMNS, MANIFEST, Entry, Manifest
-from model.bundle.read import Bundle, read_manifest
+from model.bundle.format import EXCESS_COLUMNS, MANIFEST, Entry
+from model.bundle.read import Bundle, Damaged, read_manifest
 from model.bundle.write import own_files, remove_unused, round_significant, write_manifest, write_series
+from model.checks.concerns import Concern
 from model.config.file import input_files
 from model.errors import AtlasError, Problem
 from model.files import write_whole
@@ -16,6 +18,7 @@ from model.pipeline.build import Running, build
 from model.pipeline.workspace import Workspace
 from model.privacy.cost import Cost, cost_table
 from model.privacy.protect import protect
+from model.privacy.review import review
 from model.series import SeriesName
 
 if TYPE_CHECKING:
@@ -34,6 +37,7 @@ PROTECTION = (
 class Publication:
     bundle: Bundle
     costs: dict[SeriesName, Cost]
+    concerns: dict[SeriesName, list[Concern]]
     held_back: tuple[Entry, ...]  # with the reasons for failures, which the bundle leaves out
 
     def __str__(self) -> str:
@@ -41,6 +45,8 @@ class Publication:
         lines = [f"Published {len(self.bundle.ready)} series to {self.bundle.folder}", manifest.protection]
         if self.costs:
             lines += ["", *cost_table(self.costs)]
+        for name, concerns in self.concerns.items():
+            lines += ["", f"Needs attention: {name}", *(f"- {concern}" for concern in concerns)]
         lines += [f"Held back: {e.name}. {e.reason}" for e in self.held_back]
         return "\n".join(lines)
 
@@ -54,22 +60,39 @@ def publish(atlas: "Atlas", out: Path, running: Running, *, without_failed: bool
     atlas.fit(jobs=running.jobs, scheduler=running.scheduler, progress=running.progress)
     with atlas.exact.locked():
         source = exact = Bundle.open(atlas.exact.bundle)
-        protection, costs = PUBLIC_COUNTS, {}
+        protection, costs, concerns = PUBLIC_COUNTS, {}, review(atlas, exact, running.jobs)
         if study is not None:
             workspace = Workspace(atlas.work / "public")
             build(study, atlas.config, workspace, running)
-            source = Bundle.open(workspace.bundle)
+            source = _only_reviewed(Bundle.open(workspace.bundle), exact)
             protection = PROTECTION.format(bands=f"1-{below - 1}, {below}-{2 * below - 1}")
             before = {entry.name: entry for entry in exact.ready}
             costs = {
-                entry.name: Cost.of(source.estimates(entry), exact.estimates(before[entry.name]), exact.names)
+                entry.name: Cost.of(
+                    source.estimates(entry), exact.estimates(before[entry.name]), exact.labels
+                )
                 for entry in source.ready
-                if entry.name in before
             }
         if (out / MANIFEST).exists() and not without_failed:
             _keep_the_old_edition(source, out)
         held_back = tuple(entry for entry in source.manifest.series if entry.status != "ready")
-        return Publication(_install(source, out, protection, coarse=study is not None), costs, held_back)
+        return Publication(
+            _install(source, out, protection, coarse=study is not None), costs, concerns, held_back
+        )
+
+
+def _only_reviewed(public: Bundle, exact: Bundle) -> Bundle:
+    """A series whose exact fit failed could not be reviewed, so it counts as failed."""
+    failed = {
+        e.name: {"status": "failed", "reason": e.reason, "file": None}
+        for e in exact.manifest.series
+        if e.status == "failed"
+    }
+    entries = tuple(
+        entry.model_copy(update=failed.get(entry.name)) if entry.file else entry
+        for entry in public.manifest.series
+    )
+    return replace(public, manifest=public.manifest.model_copy(update={"series": entries}))
 
 
 def _keep_the_old_edition(source: Bundle, out: Path) -> None:
@@ -93,20 +116,13 @@ def _check_destination(out: Path, atlas: "Atlas") -> None:
                 "Choose an --out that holds neither the atlas's own files nor its --work folder.",
                 file=out,
             )
-    if (out / MANIFEST).exists():
-        try:
-            read_manifest(out)
-        except AtlasError as error:
-            raise AtlasError.of(
-                f"{error.problems[0].what} It is left as it is.", "Choose another --out.", file=out
-            ) from error
-    elif out.exists():
-        # What an interrupted first publication left may be written over.
-        ours = {*own_files(out), out / "series"} if out.is_dir() else set()
-        if not out.is_dir() or any(path not in ours for path in out.rglob("*")):
-            raise AtlasError.of(
-                "This is not a bundle, so it is left as it is.", "Choose a new or empty folder.", file=out
-            )
+    # A damaged or unfinished edition may be written over, but not a newer program's or the user's own folder.
+    if out.exists() and not (out.is_dir() and (own_files(out) or set(out.rglob("*")) <= {out / "series"})):
+        raise AtlasError.of(
+            "This is not a bundle, so it is left as it is.", "Choose a new or empty folder.", file=out
+        )
+    with suppress(Damaged):
+        read_manifest(out)
 
 
 def _install(source: Bundle, out: Path, protection: str, *, coarse: bool) -> Bundle:
@@ -125,8 +141,8 @@ def _install(source: Bundle, out: Path, protection: str, *, coarse: bool) -> Bun
             out, manifest.model_copy(update={"series": entries, "private": False, "protection": protection})
         )
     finally:
-        standing: Manifest | None = read_manifest(out) if (out / MANIFEST).exists() else None
-        remove_unused(out, standing)
+        with suppress(Damaged):
+            remove_unused(out, read_manifest(out) if (out / MANIFEST).exists() else None)
     return Bundle.open(out)
 
 

@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from typing import NamedTuple
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -18,6 +20,21 @@ from model.simulation.australia_map import simulate_areas
 FILES = ("areas.gpkg", "places.csv", "population.csv", "life_table.csv", "cases.csv", "atlas.toml")
 
 
+class Simulation(NamedTuple):
+    areas: gpd.GeoDataFrame
+    places: pd.DataFrame
+    country: people.Country
+    cases: pd.DataFrame
+    truth: people.Truth
+
+
+def simulate(seed: int = 1) -> Simulation:
+    rng = np.random.default_rng(seed)
+    areas, places = simulate_areas(rng)
+    country = people.simulate_country(areas, rng)
+    return Simulation(areas, places, country, *people.simulate_cases(country, rng))
+
+
 def write_example(folder: Path, seed: int = 1) -> Path:
     """Write FILES and return the config's path. The config comes last, so it marks a complete example.
 
@@ -30,9 +47,7 @@ def write_example(folder: Path, seed: int = 1) -> Path:
         )
     write_whole(unfinished, b"")
 
-    rng = np.random.default_rng(seed)
-    areas, places = simulate_areas(rng)
-    country = people.simulate_country(areas, rng)
+    areas, places, country, cases, _ = simulate(seed)
     areas["socioeconomic_group"] = np.array(people.FIFTHS)[country.fifth]
     with replacing(folder / "areas.gpkg") as scratch:
         columns = ["name", "state", "capital_city", "remoteness", "socioeconomic_group", "geometry"]
@@ -40,7 +55,7 @@ def write_example(folder: Path, seed: int = 1) -> Path:
     _write_csv(folder / "places.csv", places)
     _write_csv(folder / "population.csv", people.population_table(country))
     _write_csv(folder / "life_table.csv", people.life_table())
-    _write_csv(folder / "cases.csv", people.simulate_cases(country, rng))
+    _write_csv(folder / "cases.csv", cases)
 
     config = folder / "atlas.toml"
     write_whole(config, _config_text().encode())

@@ -23,6 +23,8 @@ FIFTHS = ("1 Most disadvantaged", "2 Disadvantaged", "3 Middle", "4 Advantaged",
 FIFTH_MORTALITY = (1.25, 1.1, 1.0, 0.9, 0.78)  # death rates from other causes, relative to the middle
 AGE_SLOPE = 0.022  # of log excess hazard, for each year of age
 
+Truth = dict[str, dict[str, Floats]]  # each area's ratio, up to a constant, by cancer and measure
+
 
 @dataclass(frozen=True)
 class Country:
@@ -73,27 +75,31 @@ def life_table() -> pd.DataFrame:
     return pd.DataFrame({"death_rate": np.tile(_death_rates().ravel(), len(years))}, index).reset_index()
 
 
-def simulate_cases(country: Country, rng: np.random.Generator) -> pd.DataFrame:
-    """One row for each tumour, in order of diagnosis."""
+def simulate_cases(country: Country, rng: np.random.Generator) -> tuple[pd.DataFrame, Truth]:
+    """One row for each tumour, in order of diagnosis, and the ratios that they came from."""
     national = pd.read_csv(shipped("data") / "australia" / "national_cancer_counts.csv")
     national = national[(national["measure"] == "Incidence") & (national["year"] == 2010)]
     counts = national.assign(sex=national["sex"].str.lower()).set_index(["cancer", "sex", "age_group"])[
         "count"
     ]
-    cases = pd.concat([_cases_of(cancer, _cases_a_year(cancer, counts), country, rng) for cancer in CANCERS])
-    return cases.sort_values("diagnosis_date", kind="stable", ignore_index=True)
+    made = {cancer.name: _cases_of(cancer, _cases_a_year(cancer, counts), country, rng) for cancer in CANCERS}
+    cases = pd.concat([cases for cases, _ in made.values()])
+    truth = {name: ratios for name, (_, ratios) in made.items()}
+    return cases.sort_values("diagnosis_date", kind="stable", ignore_index=True), truth
 
 
 def _cases_of(
     cancer: SimulatedCancer, yearly: Floats, country: Country, rng: np.random.Generator
-) -> pd.DataFrame:
-    at_risk = country.residents * _ratios(cancer.incidence, country, rng)[:, None, None]
+) -> tuple[pd.DataFrame, dict[str, Floats]]:
+    truth = {"sir": _ratios(cancer.incidence, country, rng)}
+    at_risk = country.residents * truth["sir"][:, None, None]
     counts = rng.poisson(at_risk / at_risk.sum(axis=0) * yearly * (LAST_YEAR - FIRST_YEAR + 1))
     area, sex, band = np.unravel_index(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape)
     oldest = band == len(AGE_GROUPS) - 1
     age = 5.0 * band + np.where(oldest, rng.triangular(0, 0, 14, len(band)), rng.uniform(0, 4.99, len(band)))
 
-    ratio = _ratios(cancer.mortality, country, rng)[area] * np.exp(AGE_SLOPE * (age - 65) - 0.1 * sex)
+    truth["ehr"] = _ratios(cancer.mortality, country, rng)
+    ratio = truth["ehr"][area] * np.exp(AGE_SLOPE * (age - 65) - 0.1 * sex)
     survival = np.minimum(
         patients.years_to_cancer_death(np.array(cancer.excess_hazard), ratio, rng),
         patients.years_to_other_death(_death_rates(), 2 * country.fifth[area] + sex, age, rng),
@@ -103,7 +109,7 @@ def _cases_of(
         "sex": pd.Index(SEXES)[sex],
         "icd10": pd.Index(cancer.codes)[rng.integers(len(cancer.codes), size=len(area))],
     }
-    return pd.DataFrame(labels).join(patients.case_list(age, survival, FIRST_YEAR, LAST_YEAR, rng))
+    return pd.DataFrame(labels).join(patients.case_list(age, survival, FIRST_YEAR, LAST_YEAR, rng)), truth
 
 
 def _cases_a_year(cancer: SimulatedCancer, national: pd.Series) -> Floats:

@@ -99,7 +99,12 @@ def test_a_long_workbook_is_split_between_series(small, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "BATCH_ROWS", 100)
     sheets = pd.read_excel(export(small, tmp_path / "out.xlsx"), sheet_name=None, engine="openpyxl")
     about = sheets.pop("About").to_csv()
-    assert {name: len(sheet) for name, sheet in sheets.items()} == {"Estimates 1": 240, "Estimates 2": 120}
+    assert {name: len(sheet) for name, sheet in sheets.items()} == {
+        "Estimates 1": 240,
+        "Estimates 2": 120,
+        "Groups": 30,
+    }
+    del sheets["Groups"]
     np.testing.assert_array_equal(pd.concat(sheets.values())["p50"], estimates_table(small)["p50"])
     assert "A test registry" in about and "did not converge" in about
 
@@ -210,3 +215,22 @@ def test_a_failed_export_leaves_the_last_one(small, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         export(small, tmp_path / "out.xlsx")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_groups_have_a_file_of_their_own_and_a_sheet_beside_the_areas(small, tmp_path, suffix):
+    write_export(small, small, out := tmp_path / f"groups{suffix}", counts=False, groups=True)
+    table = read(out)
+    assert table.columns[:7].tolist() == ["measure", "cancer", "sex", "period", "grouping", "group", "p025"]
+    stored = json.loads((small.folder / small.ready[0].file).read_text())["groups"]
+    assert table[["group", "p50", "excess_p90"]][:5].to_dict("list") == {
+        name: stored[name] for name in ("group", "p50", "excess_p90")
+    }
+    assert table["notice"].str.contains("Private").all()
+    sheet = pd.read_excel(export(small, tmp_path / "all.xlsx"), "Groups", engine="calamine")
+    assert sheet["p50"].tolist() == table["p50"].tolist()
+
+
+def test_an_atlas_without_groups_says_so(awkward, tmp_path):
+    with pytest.raises(AtlasError, match="No series has estimates for groups"):
+        write_export(awkward, awkward, tmp_path / "groups.csv", counts=False, groups=True)

@@ -75,3 +75,8 @@ def test_rounding_agrees_with_printing_at_every_tie():
 
 def test_amounts():
     assert list(map(wording.amount, [12345.6, -3.26, -0.01, 9.97])) == ["12,346", "−3.3", "0", "10"]
+
+
+def test_a_rate_says_its_ages():
+    entry = Entry(name=SeriesName("sir", "Lung", "male", ""), national=National(rate=24.31, ages="15+"))
+    assert wording.national_figures(entry) == [("24.3", "per 100,000 aged 15+, age-standardised")]

@@ -1,6 +1,6 @@
 """The excess-deaths series of a config: from a case list and a life table, or from a ready-made table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -74,7 +74,10 @@ def _from_cases(
         for sex in group.sexes:
             name = SeriesName("ehr", group.name, sex, period_name(period))
             part = table if sex == "persons" else table[table["sex"] == sex]
-            series.append(as_series(name, part, years if years > 0 else None, config.survival))
+            one = as_series(name, part, years if years > 0 else None, config.survival)
+            if not study.is_complete(period):
+                one = replace(one, complete=False, national=replace(one.national, total=None, per_year=None))
+            series.append(one)
     return series, [account for *_, account in selections]
 
 
@@ -87,6 +90,12 @@ class _Study:
 
     def window(self, period: Years) -> tuple[float, float]:
         return (period[0], period[1] + 1) if self.settings.approach == "period" else (-np.inf, np.inf)
+
+    def is_complete(self, period: Years) -> bool:
+        """Whether the case list has all of the follow-up that the period's excess deaths come from."""
+        if self.settings.approach == "period":
+            return self.cases.years[0] <= period[0] - YEARS
+        return self.patients.closes >= period[1] + 1 + YEARS - 0.01
 
     def select(self, group: Group, period: Years) -> tuple[Positions, Account]:
         """The rows of the case list that are followed for this cancer and period."""
@@ -141,11 +150,13 @@ class _Study:
 
 def _note_short_history(study: _Study, period: Years, findings: Findings) -> None:
     name, first = period_name(period), study.cases.years[0]
-    if study.settings.approach == "period" and first > period[0] - YEARS:
-        findings.note(
-            f"The cases start in {first}, so excess deaths in {name} lack those of earlier patients. "
-            "Areas are still compared fairly, but the national number is too low."
+    if not study.is_complete(period):
+        lacking = (
+            f"The cases start in {first}, so excess deaths in {name} lack those of earlier patients."
+            if study.settings.approach == "period"
+            else f"Some patients of {name} have not been followed for {YEARS} years."
         )
+        findings.note(f"{lacking} Areas are still compared fairly, but no number of excess deaths is given.")
     if study.patients.closes < period[1] + 1:
         findings.note(f"Follow-up ends before {name} does, so its excess deaths cover only part of it.")
 

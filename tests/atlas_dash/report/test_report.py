@@ -144,14 +144,14 @@ def test_an_added_link_and_an_extreme_count_are_shown(tmp_path):
     table = counts_table(["Lung"], areas=areas).assign(observed=8, expected=8.0)
     table["observed"] = np.random.default_rng(2).poisson(table["expected"])
     table.loc[3, ["observed", "expected"]] = [7, 0.2]
-    config = write_atlas(tmp_path, table, areas=areas)
+    config = write_atlas(tmp_path, table, '[model]\noutliers = "smooth"', areas=areas)
     shapes = irregular_map(areas).areas.reset_index()
     shapes.loc[[0], "geometry"] = shapes.geometry[[0]].scale(0.3, 0.3)
     shapes.set_crs(3857).to_file(tmp_path / "areas.gpkg")
     page = report(config)
     assert "1 link (in red) had to be added" in words(page)
     assert re.search(r'class="added" d="m\d', page)
-    assert "Smoothing hides an extreme count in 1 area" in summary_row(page, "Lung")
+    assert "extreme count: A004, with 7 observed and 0.20 expected. Check the" in summary_row(page, "Lung")
     assert f"{table['area_id'][3]} 7 0.20" in words(page)
 
 
@@ -160,10 +160,16 @@ def test_too_few_cases_and_a_towering_area_need_attention(tmp_path):
     table.loc[: AREAS - 1, ["observed", "expected"]] = [0, 0.075]
     table.loc[:2, "observed"] = 1
     table.loc[AREAS, ["observed", "expected"]] = [250, 5]
-    page = report(write_atlas(tmp_path, table, "[model]\nsir_prior = { half_normal = 0.5 }"))
+    page = report(
+        write_atlas(tmp_path, table, '[model]\nsir_prior = { half_normal = 0.5 }\noutliers = "smooth"')
+    )
     assert_sound(page)
     assert "With a count under 50" in summary_row(page, "Rare")
-    assert "The ratio in 1 area is over 10 times" in summary_row(page, "Hospital")
+    assert re.search(
+        r"Over 10 times.*A01, with 250 observed and 5.0 expected. Look", summary_row(page, "Hospital")
+    )
+    page = report(write_atlas(tmp_path, table))
+    assert re.search(r"Set apart.*A01, with 250 observed", summary_row(page, "Hospital"))
 
 
 def test_imported_estimates_have_nothing_to_check(tmp_path):

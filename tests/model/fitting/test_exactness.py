@@ -9,9 +9,9 @@ from tests.model.sampler.dense import laplacian
 
 
 @pytest.mark.parametrize("case", agreement.shipped(), ids=lambda case: case.name)
-def test_a_default_fit_agrees_with_nuts(case):
+def test_a_fit_agrees_with_nuts(case):
     """tests/references/README.md says where the references came from."""
-    row = agreement.compare(case.fit(), case.reference)
+    row = agreement.compare(case.fit(**agreement.REFERENCE_MODEL), case.reference)
     assert row["area means"] < 0.04
     assert row["sd ratio"] == pytest.approx(1, abs=0.02)
     assert [row["variance"], row["rho"]] == pytest.approx([0, 0], abs=0.15)

@@ -176,5 +176,7 @@ def test_a_fit_that_never_converges_fails_by_name(monkeypatch):
         return draws
 
     monkeypatch.setattr(fitting, "sample", one_chain_astray)
-    with pytest.raises(AtlasError, match=r"did not converge.*R-hat is 1\.[1-9]"):
+    with pytest.raises(AtlasError, match=r"did not converge.*R-hat is 1\.[1-9].*`sir_prior = \{ half_normal"):
         incidence(draws=100)
+    with pytest.raises(AtlasError, match=r"Set `rho = 0\.9` under"):
+        incidence(draws=100, sir_prior={"half_normal": 0.5})

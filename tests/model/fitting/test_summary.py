@@ -1,12 +1,11 @@
 import base64
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 from scipy import stats
 
-from model.fitting.summary import BLOCK, summarise, summarise_covariates, summarise_groups
+from model.fitting.summary import BLOCK, summarise, summarise_covariates
 
 AREAS, RNG = BLOCK + 7, np.random.default_rng(1)
 CENTRE, SPREAD = RNG.normal(0, 0.2, AREAS), RNG.uniform(0.02, 0.5, AREAS)
@@ -50,16 +49,6 @@ def test_waves_follow_the_true_density():
     errors = np.abs(heights - true / true.max(axis=0))
     assert errors.max() < 0.12
     assert errors.mean() < 0.02
-
-
-def test_groups_are_averaged_draw_by_draw():
-    zone = pd.Series(RNG.choice(np.array(["east", "west", None]), AREAS))
-    table = summarise_groups(fit_of(), pd.DataFrame({"zone": zone, "country": "one"}), years=5)
-    assert table[["grouping", "group"]].to_numpy().tolist() == [["zone", "east"], ["zone", "west"]]
-    weights = np.column_stack([EXPECTED * (zone == name) for name in ("east", "west")])
-    assert_summarises(table, RATIO @ weights / weights.sum(axis=0))
-    excess = np.percentile((RATIO - 1.0) @ weights / 5, [10, 50, 90], axis=0)
-    np.testing.assert_allclose(table.filter(like="excess").T, excess, atol=1e-4)
 
 
 def test_covariates_are_rate_ratios():

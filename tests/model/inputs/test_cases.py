@@ -34,7 +34,7 @@ def test_one_year_of_population_is_scaled_to_ten_of_cases(tmp_path):
     study = study_of(tmp_path, BOWEL, cases=cases, population=POPULATION)
     national = find(study, sex="male").national
     assert (national.per_year, national.rate) == (2, pytest.approx(50))
-    assert national.standard == "WHO World Standard Population, ages 15+"
+    assert (national.standard, national.ages) == ("WHO World Standard Population", "15+")
     assert "person-years are scaled" in notes(study)
 
 

@@ -155,6 +155,6 @@ def test_expected_counts_and_figures_do_not_carry_a_rare_cancers_exact_total():
 
 
 def test_national_figures_are_rounded_and_withheld_when_small():
-    rounded = round_national(National(1234, 246.8, 51.234, "World", 0.61234), 5, 5)
-    assert rounded == National(1230, 246, 51.1, "World", 0.61)
+    rounded = round_national(National(1234, 246.8, 51.234, "World", "15+"), 5, 5)
+    assert rounded == National(1230, 246, 51.1, "World", "15+")
     assert round_national(National(19, 3.8, 0.7, "World"), 5, 5) == National()

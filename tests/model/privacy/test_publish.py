@@ -183,6 +183,8 @@ def test_any_damage_to_a_bundle_is_noticed_but_changed_line_ends_are_none(tmp_pa
     result = run("figures", out, "--out", tmp_path / "figures")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)
     assert "is damaged" in result.stderr
+    (out / "manifest.json").write_text("{")
+    assert Atlas(tmp_path / "atlas.toml").publish(out, jobs=1).bundle.verify().ready
 
 
 @pytest.mark.parametrize("file", ["thesis.docx", "manifest.json", "series/notes.txt"])

@@ -214,3 +214,26 @@ def test_a_year_of_diagnosis_is_too_coarse_for_survival(tmp_path):
     series, _, findings = run(tmp_path, [MAN | {"diagnosis_date": "2010"}] * 100)
     assert not series
     assert "month of diagnosis" in str(findings.problems)
+
+
+@pytest.mark.parametrize(
+    ("approach", "period", "given"),
+    [
+        ("period", "2010-2011", False),
+        ("period", "2015-2016", True),
+        ("cohort", "2010-2011", True),
+        ("cohort", "2015-2016", False),
+    ],
+)
+def test_a_national_excess_that_is_known_to_be_too_low_is_not_given(tmp_path, approach, period, given):
+    cases = [
+        MAN | {"diagnosis_date": f"{year}-01-01", "end_date": f"{year}-12-31", "died": 1}
+        for year in range(2010, 2018)
+        for _ in range(40)
+    ]
+    (series,), _, _ = run(
+        tmp_path, cases, cancer=LUNG | {"periods": [period]}, survival={"approach": approach}
+    )
+    assert not series.no_map
+    assert series.complete == given
+    assert series.national.per_year == (pytest.approx(39.6, abs=0.1) if given else None)

@@ -1,0 +1,64 @@
+"""The percentage of groups whose 80% interval holds the truth, from exact counts and as published."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.validation.cases import Row
+from model import Atlas
+from model.config.fitting import Model
+from model.geography.plane import centroids
+from model.pipeline.job import Job
+from model.privacy.protect import protect, protect_series
+from model.series import Floats, Series
+from model.simulation import australia
+from model.simulation.maps import irregular_map
+from tests.model.fitting import grouped
+from tests.model.privacy.attacks import BOWEL, LUNG
+
+AREAS = 200
+
+
+def _covered(job: Job, public: Series, ratio: Floats) -> Iterator[pd.DataFrame]:
+    weights = None
+    for fit, one in (("exact", job), ("published", replace(job, series=public))):
+        draws = one.fit()
+        weights = draws["constant_data"]["expected"].to_numpy() if weights is None else weights
+        table = grouped.covered(one.estimates(draws).groups, job.groups, ratio, weights)
+        yield table.assign(measure=public.name.measure, fit=fit)
+
+
+def _rows(tables: list[pd.DataFrame]) -> Iterator[Row]:
+    for (measure, grouping), table in pd.concat(tables).groupby(["measure", "grouping"]):
+        shares = 100 * table.groupby("fit")["covered"].mean()
+        yield {"measure": measure, "grouping": grouping, "groups": len(table) // 2, **shares}
+
+
+def simulated_rows(quick: bool) -> Iterator[Row]:
+    geography, tables = irregular_map(AREAS), []
+    for number, (mean, hazard) in enumerate(((2, None), (25, None), (8, LUNG), (25, BOWEL))):
+        for seed in range(2 if quick else 75):
+            rng = np.random.default_rng([number, seed])
+            groups = grouped.classes(geography, rng)
+            series, ratio = grouped.series(geography, groups, mean, rng, hazard)
+            shared = (geography.areas.index, geography.edges, Model(draws=400), seed, None, groups)
+            job = Job(series, *shared, centroids(geography.areas))
+            tables += _covered(job, protect_series((series,), AREAS, 5)[0], ratio)
+    return _rows(tables)
+
+
+def demo_rows(quick: bool) -> Iterator[Row]:
+    simulation, tables = australia.simulate(), []
+    with tempfile.TemporaryDirectory() as folder:
+        atlas = Atlas(australia.write_example(Path(folder)))
+        order = simulation.areas.index.get_indexer(atlas.study.geography.areas.index)
+        for series, public in list(zip(atlas.study.series, protect(atlas.study, 5).series, strict=True))[
+            :: 26 if quick else 1
+        ]:
+            ratio = simulation.truth[series.name.cancer][series.name.measure][order]
+            tables += _covered(replace(atlas.job(series), settings=Model(draws=400)), public, ratio)
+    return _rows(tables)

@@ -1,0 +1,104 @@
+"""Areas whose counts the rest of the map cannot predict, which smoothing would flatten with confidence.
+
+Given the other effects, S_i is normal with mean S_i - (Q S)_i / Q_ii and variance `variance` / Q_ii. Its
+count's tail probability is integrated over that, and averaged over the draws. Where the area's own count
+went into those draws, each is weighted by 1 / p(count | the other effects), which takes it out again
+(Vehtari, Mononen, Tolvanen, Sivula and Winther 2016).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logsumexp, ndtri, xlogy
+
+from model.fitting.events import Events
+from model.ranges import log_range
+from model.series import Floats, Mask, Positions
+
+APART = 0.01  # over the number of areas: the two-sided p below which an area is set apart
+SUSPECT = (
+    0.05  # likewise, to be left out on trial. An area that is still in the fit widens its own prediction
+)
+TRIALS = 3  # taking one area out can uncover another
+MOST_SUSPECTS = 200  # in one trial
+NODES, REACH = 201, 9  # of the integral, which runs this many standard deviations to each side
+LOWEST_RATIO = 1e-3
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Each area's log ratio as the others predict it. Arrays are (draw, area)."""
+
+    mean: Floats
+    variance: Floats
+    events: Events
+    left_out: Mask  # by area: its count is not in the draws
+
+    @classmethod
+    def of(
+        cls,
+        log_ratio: Floats,
+        field: Floats,
+        variance: Floats,
+        rho: Floats,
+        edges: Positions,
+        events: Events,
+        left_out: Mask,
+    ) -> "Prediction":
+        links = sparse.csr_array((np.ones(len(edges)), tuple(edges.T)), shape=(len(left_out),) * 2)
+        links, rho = links + links.T, rho[:, None]
+        diagonal = rho * links.sum(axis=1) + 1 - rho
+        mean = log_ratio - field + rho * (field @ links) / diagonal
+        return cls(mean, variance[:, None] / diagonal, events, left_out)
+
+    def below(self, level: float) -> Mask:
+        """The areas whose leave-one-out p is under `level` over the number of areas."""
+        lower, upper, background, exposure = rows = self.events.by_area(len(self.left_out))
+        limit = level / np.count_nonzero(exposure)
+
+        # A deviance residual, widened by the prediction's own variance, picks the few worth the integral.
+        scaled = exposure * np.exp(self.mean.mean(axis=0))
+        mean = background + scaled + 1e-300
+        count = np.clip(mean, lower, upper)
+        information = np.minimum(count + 0.5, mean) * (scaled / mean) ** 2
+        spread = 1 + information * (self.variance.mean(axis=0) + self.mean.var(axis=0))
+        square = np.nan_to_num(2 * (xlogy(count, count / mean) - count + mean) / spread) * np.isfinite(upper)
+        nearest = np.argsort(-square)[: MOST_SUSPECTS + self.left_out.sum()]
+
+        found = np.zeros(len(square), bool)
+        for area in nearest[square[nearest] > (ndtri(limit / 2) + 1) ** 2]:
+            found[area] = self._p(area, *rows[:, area]) < limit
+        return found
+
+    def _p(self, area: int, lower: float, upper: float, background: float, exposure: float) -> float:
+        centre, variance = self.mean[:, area, None], self.variance[:, area, None]
+        reach = REACH * np.sqrt(variance.max())
+        log_ratio = np.linspace(centre.min() - reach, centre.max() + reach, NODES)
+        density = -((log_ratio - centre) ** 2) / (2 * variance)
+        density -= logsumexp(density, axis=1, keepdims=True)
+        low, high = np.floor(lower), np.ceil(upper)
+        ends = np.array([[low, low, 0], [high, np.inf, high]])[..., None]
+        chances = log_range(ends[0], ends[1], background + exposure * np.exp(np.minimum(log_ratio, 30)))
+        within, *tails = logsumexp(density + chances[:, None], axis=2)
+        weights = np.zeros(len(within)) if self.left_out[area] else -within
+        return float(2 * np.exp(logsumexp(tails + weights, axis=1).min() - logsumexp(weights)))
+
+
+def find_outliers(first: Prediction, predict: Callable[[Mask], Prediction]) -> Mask:
+    """`first` comes from every count, and `predict` makes a short fit without some areas."""
+    prediction, has_cases = first, first.events.by_area(len(first.left_out))[0] > 0
+    for _ in range(TRIALS):
+        suspects = prediction.left_out | prediction.below(SUSPECT)
+        if (suspects == prediction.left_out).all() or np.count_nonzero(has_cases & ~suspects) < 2:
+            break
+        prediction = predict(suspects)
+    return prediction.left_out & prediction.below(APART) if prediction.left_out.any() else prediction.left_out
+
+
+def own_ratios(events: Events, apart: Mask, draws: int, rng: np.random.Generator) -> Floats:
+    """(draw, area that is set apart), from each one's own count."""
+    totals = events.totals(np.where(apart, np.cumsum(apart), 0), np.ones(len(apart)))
+    ratios = totals.beyond_background(draws, rng)[1:] / totals.exposure[1:, None]
+    return np.fmax(ratios, LOWEST_RATIO).T
