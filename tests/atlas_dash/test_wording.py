@@ -5,6 +5,7 @@ import pytest
 from atlas_dash import wording
 from atlas_dash.wording import Verdict
 from model.bundle.format import Entry, Manifest
+from model.series import National, SeriesName
 from tests.atlas_dash.bundles import LUNG, LUNG_EHR
 
 REAL = Manifest(
