@@ -10,7 +10,7 @@ export function dotX(data, area) {
 }
 
 /** A test for areas and its description, or nothing if the highlight makes no sense here. */
-export function understand(highlight) {
+export function parseHighlight(highlight) {
   const data = view.first?.data;
   const [, kind, rest] = /^(\w+):(.*)$/s.exec(highlight) ?? [];
   if (kind === "verdict" && /^[012]$/.test(rest)) {
@@ -38,7 +38,7 @@ export function understand(highlight) {
 
 export function followHighlight() {
   watch(["highlight", "first"], () => {
-    const chosen = understand(view.highlight);
+    const chosen = parseHighlight(view.highlight);
     if (chosen) update({ mask: Uint8Array.from(view.shapes.ids, (_, area) => chosen.has(area)) });
     else update({ mask: null, highlight: "" });
   });

@@ -1,7 +1,7 @@
 // What surrounds the maps: their headings and messages, the zoom buttons, the shading switch and the legend.
 
 import { button, byId, count, el } from "./dom.js";
-import { understand } from "./highlight.js";
+import { parseHighlight } from "./highlight.js";
 import { zoomTo } from "./map.js";
 import { hatchedPatch } from "./paint.js";
 import { NO_ESTIMATE, nearest, title } from "./series.js";
@@ -23,16 +23,13 @@ function drawLegend() {
   const { scale, average, verdicts } = view.catalogue;
   const [lower, higher] = legendEnds(view.first, view.second);
   const row = (kind, texts) => el("div", { class: kind }, ...texts.map((text) => el("span", {}, text)));
-  const ticks = scale.ticks.map(
-    (tick, index, all) => (index ? (index < all.length - 1 ? "" : "≥ ") : "≤ ") + tick,
-  );
   byId("legend").replaceChildren(
     el(
       "div",
       { class: "scale" },
       row("ends", [lower, average, higher]),
       el("div", { class: "ramp", style: `background: linear-gradient(to right, ${scale.stops.join()})` }),
-      row("ticks", ticks),
+      row("ticks", scale.ticks),
     ),
     el("div", { class: "no-estimate" }, hatchedPatch(20, 12), verdicts[NO_ESTIMATE].label),
   );
@@ -92,7 +89,7 @@ function mountSecondPicker() {
 function partner() {
   const { id, name } = view.first;
   const others = view.catalogue.series.filter((series) => series.id !== id);
-  const twin = nearest({ ...name, measure: name.measure === "sir" ? "ehr" : "sir" });
+  const twin = nearest({ ...name, measure: view.catalogue.measures.find((code) => code !== name.measure) });
   const cousin = others.find((series) => series.url && series.name.sex === name.sex);
   return (twin.id !== id && twin.url ? twin : (cousin ?? others[0])).name;
 }
@@ -103,7 +100,7 @@ function drawOverlay(key) {
   if (message) parts.push(el("p", { class: "message", role: "status" }, message));
   if (view[key]?.data?.remark) parts.push(el("p", { class: "remark" }, view[key].data.remark));
   if (key === "first" && view.mask && !message) {
-    const words = `${understand(view.highlight)?.words}: ${count(
+    const words = `${parseHighlight(view.highlight)?.words}: ${count(
       view.mask.reduce((sum, one) => sum + one, 0),
       "area",
     )}`;

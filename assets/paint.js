@@ -2,7 +2,7 @@
 
 import { el, pinMarker } from "./dom.js";
 import { paintLabels, placeLabels } from "./labels.js";
-import { DENSITY, findRuns } from "./runs.js";
+import { DENSITY, findRuns } from "./pixel-cover.js";
 import { NO_ESTIMATE, coloursOf, pick } from "./series.js";
 import { toPixels } from "./shapes.js";
 import { view } from "./view.js";

@@ -5,7 +5,7 @@ import { NAME_PARTS, nearest } from "./series.js";
 import { update, view, watch } from "./view.js";
 
 const TITLES = { cancer: "Cancer", measure: "Measure", sex: "Sex", period: "Period" };
-const ORDER = ["sir", "ehr", "male", "female", "persons"];
+const SEXES = ["male", "female", "persons"];
 
 const choose = (part, value) => update({ name: { ...view.name, [part]: value } });
 
@@ -19,7 +19,8 @@ function choices(part, current) {
     ...new Map(open.map((series) => [series.name[part], series.labels[part] || "Whole period"])),
   ];
   if (part === "cancer") return labels;
-  return labels.sort(([a], [b]) => ORDER.indexOf(a) - ORDER.indexOf(b) || a.localeCompare(b));
+  const order = [...view.catalogue.measures, ...SEXES];
+  return labels.sort(([a], [b]) => order.indexOf(a) - order.indexOf(b) || a.localeCompare(b));
 }
 
 function menu(part) {

@@ -1,7 +1,7 @@
 // The Download menu. An image carries its title, legend, source and notices, since it will travel alone.
 
 import { byId, el, font, freshContext, pinMarker } from "./dom.js";
-import { understand } from "./highlight.js";
+import { parseHighlight } from "./highlight.js";
 import { legendEnds, shadingNote } from "./map-frame.js";
 import { maps } from "./map.js";
 import { hatchedPatch, paintFills, paintLines, paintMarks } from "./paint.js";
@@ -98,7 +98,7 @@ async function chartBlock(figure, overlay = () => {}) {
 }
 
 function colourKey(series, width) {
-  const highlight = view.mask ? ` Only these areas are coloured: ${understand(view.highlight).words}.` : "";
+  const highlight = view.mask ? ` Only these areas are coloured: ${parseHighlight(view.highlight).words}.` : "";
   const remarks = series.map(({ data }) => text(data.remark, width));
   return [
     legend(series),

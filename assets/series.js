@@ -20,7 +20,7 @@ export function nearest(name) {
   };
   for (const part of NAME_PARTS) prefer((series) => series.name[part] === name[part]);
   prefer((series) => series.status === "ready");
-  prefer((series) => series.name.measure === "sir");
+  prefer((series) => series.name.measure === view.catalogue.measures[0]);
   const cancer = choices[0]?.name.cancer;
   prefer((series) => series.name.cancer === cancer);
   prefer((series) => series.name.sex === "persons");

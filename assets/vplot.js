@@ -1,7 +1,7 @@
 // The V-plot. plotly draws the frame; the dots are on a canvas, since recolouring thousands in SVG takes seconds.
 
 import { announce, button, byId, clamp, disc, el, freshContext, pinMarker } from "./dom.js";
-import { dotX, understand } from "./highlight.js";
+import { dotX, parseHighlight } from "./highlight.js";
 import { plotter } from "./plotly.js";
 import { ABOVE, BELOW, NO_ESTIMATE, UNCERTAIN, brief, coloursOf, pick } from "./series.js";
 import { togglePin, update, view, watch } from "./view.js";
@@ -49,7 +49,7 @@ export function paintDots(context, width, height) {
     disc(context, ...place(axes, data, area), radius, pick(coloursOf(data), area));
 }
 
-export function paintDotMarks(context, width, height, hover, box = understand(view.highlight)?.box) {
+export function paintDotMarks(context, width, height, hover, box = parseHighlight(view.highlight)?.box) {
   const [data, axes, { scale, figures }] = [view.first?.data, axesFor(width, height), view.catalogue];
   if (!data) return;
   if (box) {

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 app = typer.Typer(
     help="Small-area cancer atlases from a registry's own files.",
@@ -62,7 +62,7 @@ def init(
     if example:
         from model.simulation.australia import write_example as write
     else:
-        from model.inputs.scaffold import write_config as write  # type: ignore[assignment]
+        from model.scaffold.write import write_config as write  # type: ignore[assignment]
     config = write(folder)
     print(f"Wrote {config}. Next: atlas check {config}")
 
@@ -111,7 +111,7 @@ def export(
     jobs: Jobs = None,
 ) -> None:
     """Write the estimates as .csv, .xlsx, .parquet or .gpkg."""
-    from atlas_dash.export import check_destination, write_export
+    from atlas_dash.export.write import check_destination, write_export
     from atlas_dash.running import bundle_of, finish, open_source, refuse_input
 
     opened = open_source(source, work)

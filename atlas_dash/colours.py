@@ -1,18 +1,17 @@
-"""The one colour scale and ratio axis of every map and chart, on screen and in print."""
+"""The colours of every map and chart, on screen and in print."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from model.bundle.format import LIKELY
+from model.bundle.format import Entry
+from model.core.scale import RATIO, Scale
+from model.core.verdict import is_likely
+from model.measures import MEASURES
 
 STOPS = ("#2C7BB6", "#ABD9E9", "#FFFFBF", "#FDAE61", "#D7191C")
 AVERAGE = STOPS[2]
 NO_ESTIMATE = "#C9CDD2"  # always hatched as well
-LIMIT = 1.5  # the stops are evenly spaced in log ratio from 1 / LIMIT to LIMIT, and the scale is flat beyond
-AXIS_LIMIT = 4.0  # the V-plot and the waves run from 1 / AXIS_LIMIT to AXIS_LIMIT
-EDGE = float(np.log(AXIS_LIMIT)) * 1.04  # room for the dots that are held at the axis's ends
-TICKS = (0.25, 0.5, 1 / LIMIT, 1, LIMIT, 2, 4)
-LEGEND_TICKS = [f"{LIMIT**power:.2f}".rstrip("0").rstrip(".") for power in (-1, -0.5, 0, 0.5, 1)]
 
 INK = "#16283C"
 MUTED = "#526171"
@@ -26,23 +25,25 @@ def _channels(colour: str) -> list[int]:
     return list(bytes.fromhex(colour[1:]))
 
 
-def rgb(ratio: ArrayLike, confidence: ArrayLike | None = None) -> NDArray[np.uint8]:
+def rgb(ratio: ArrayLike, confidence: ArrayLike | None = None, scale: Scale = RATIO) -> NDArray[np.uint8]:
     """Colours, shaped (area, 3). Giving `confidence` turns the shading on; a missing ratio is NO_ESTIMATE.
 
-    Below LIKELY, an area keeps a share of its colour equal to its confidence and the rest is AVERAGE.
+    An uncertain area keeps a share of its colour equal to its confidence, and the rest is AVERAGE.
     """
-    ratio = np.atleast_1d(np.asarray(ratio, float))
-    place = np.log(np.clip(ratio, 1 / LIMIT, LIMIT)) / np.log(LIMIT)
+    place = np.atleast_1d(scale.badness(ratio))
     stops = np.array([_channels(stop) for stop in STOPS])
     mixed = np.column_stack([np.interp(place, np.linspace(-1, 1, len(STOPS)), row) for row in stops.T])
     if confidence is not None:
         confidence = np.atleast_1d(np.asarray(confidence, float))
-        share = np.where(confidence >= LIKELY, 1.0, np.nan_to_num(confidence))[:, None]
+        share = np.where(is_likely(confidence), 1.0, np.nan_to_num(confidence))[:, None]
         mixed = share * mixed + (1 - share) * _channels(AVERAGE)
-    mixed[np.isnan(ratio)] = _channels(NO_ESTIMATE)
+    mixed[np.isnan(place)] = _channels(NO_ESTIMATE)
     return np.rint(mixed).astype(np.uint8)
 
 
-def hex_colours(ratio: ArrayLike, confidence: ArrayLike | None = None) -> list[str]:
-    """`rgb` as text such as `#D7191C`."""
-    return [f"#{digits}" for digits in rgb(ratio, confidence).tobytes().hex(" ", 3).upper().split()]
+def fills(entry: Entry, areas: pd.DataFrame, *, shading: bool) -> NDArray[np.uint8]:
+    return rgb(areas["p50"], areas["confidence"] if shading else None, MEASURES[entry.name.measure].scale)
+
+
+def as_hex(colours: NDArray[np.uint8]) -> list[str]:
+    return [f"#{digits}" for digits in colours.tobytes().hex(" ", 3).upper().split()]

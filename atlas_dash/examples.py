@@ -7,9 +7,9 @@ import platformdirs
 from filelock import FileLock
 
 from model.atlas import Atlas
-from model.errors import AtlasError
-from model.files import write_whole
-from model.resources import shipped
+from model.core.errors import AtlasError
+from model.core.files import write_whole
+from model.core.resources import shipped
 
 NAMES = ("australia", "germany")
 

@@ -1,12 +1,9 @@
 """What exports and figures share: where they may go, their names, and what they say of themselves."""
 
-from collections import Counter
-
 from atlas_dash import wording
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
-from model.errors import AtlasError, Problem
-from model.series import SeriesName
+from model.core.errors import AtlasError, Problem
 
 
 def require_ready(bundle: Bundle) -> None:
@@ -15,13 +12,6 @@ def require_ready(bundle: Bundle) -> None:
             Problem(wording.why_no_map(entry), place=str(entry.name)) for entry in bundle.manifest.series
         ]
         raise AtlasError(Problem("No series has estimates, so there is nothing to write."), *reasons)
-
-
-def short_names(manifest: Manifest) -> dict[SeriesName, str]:
-    """Such as `sir-lung-male-2012-2016`. Series that would share one keep their slugs' digests."""
-    short = {entry.name: entry.name.slug.rpartition("-")[0] for entry in manifest.series}
-    uses = Counter(short.values())
-    return {name: text if uses[text] == 1 else name.slug for name, text in short.items()}
 
 
 def ratio_name(entry: Entry) -> str:
@@ -36,6 +26,6 @@ def about(manifest: Manifest) -> dict[str, str]:
         "Notice": " ".join(wording.notices(manifest)),
         "Source": manifest.page.source,
         "Ratios": f"A ratio of 1 is the {manifest.average}. {wording.NOT_A_RISK}",
-        "Protection": manifest.protection,
+        "Protection": str(manifest.protection),
     }
     return {heading: text for heading, text in lines.items() if text}

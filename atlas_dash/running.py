@@ -15,7 +15,7 @@ from model.atlas import Atlas
 from model.bundle.format import MANIFEST
 from model.bundle.read import Bundle
 from model.config.file import input_files
-from model.errors import AtlasError, Problem
+from model.core.errors import AtlasError, Problem
 
 if TYPE_CHECKING:
     from model.pipeline.build import Progress
@@ -54,7 +54,7 @@ def raise_failures(bundle: Bundle) -> None:
 
 def _failures(bundle: Bundle) -> list[Problem]:
     return [
-        Problem(entry.reason or "Its fit failed, so it was held back.", place=str(entry.name))
+        Problem(str(entry.reason) or "Its fit failed, so it was held back.", place=str(entry.name))
         for entry in bundle.manifest.series
         if entry.status == "failed"
     ]

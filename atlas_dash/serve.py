@@ -14,7 +14,7 @@ import waitress
 
 from atlas_dash.dashboard import create_app
 from atlas_dash.dashboard.app import LARGEST_REQUEST
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 THREADS = 8
 CONNECTIONS = 500 if os.name == "nt" else 1000  # Windows can watch at most 512 sockets

@@ -1,61 +1,27 @@
 """What the reader is told about a series, an area and a whole atlas. Plain words come first."""
 
 import math
-from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from model.bundle.format import LIKELY, Entry, Manifest
+from model.bundle import table
+from model.bundle.format import Entry, Manifest
+from model.core.series import Floats
+from model.core.verdict import Verdict
+from model.measures import MEASURES
+from model.measures.base import Terms
 
 SEXES = {"male": "Males", "female": "Females", "persons": "Persons"}
-SIMULATED = "Simulated data: these are not real cancer rates."
-PRIVATE = "Private: made from exact counts. Do not publish or share."
+SIMULATED = f"{table.SIMULATED} data: these are not real cancer rates."
+PRIVATE = f"{table.PRIVATE} made from exact counts. Do not publish or share."
 NONE_LIKELY = "No area is clearly above or below average. Real differences may be too small to see."
+VERDICTS = ("Likely below", "Uncertain", "Likely above", "No estimate")  # by `Verdict`
+SIGNS = ("▼", "○", "▲", "")  # shapes that say what the colours say
 NOT_A_RISK = "An area's figure is not a person's risk."
 
 
-class Verdict(IntEnum):
-    BELOW = 0
-    UNCERTAIN = 1
-    ABOVE = 2
-    NO_ESTIMATE = 3
-
-    @property
-    def label(self) -> str:
-        return ("Likely below", "Uncertain", "Likely above", "No estimate")[self]
-
-    @property
-    def sign(self) -> str:
-        """A shape that says what the colour says."""
-        return ("▼", "○", "▲", "")[self]
-
-
-@dataclass(frozen=True)
-class Terms:
-    """The words for one kind of series."""
-
-    events: str
-    rate: str  # the subject of a sentence
-    ratio: str
-    ratio_in_full: str
-    lower: str  # the two ends of the legend
-    higher: str
-
-
-DIAGNOSES = Terms("Diagnoses", "diagnosis rate", "SIR", "standardised incidence ratio", "Lower", "Higher")
-DEATHS = Terms("Deaths", "death rate", "SMR", "standardised mortality ratio", "Lower", "Higher")
-EXCESS_DEATHS = Terms(
-    "Excess deaths", "excess death rate", "EHR", "excess hazard ratio", "Better survival", "Worse survival"
-)
-
-
 def terms(entry: Entry) -> Terms:
-    if entry.name.measure == "ehr":
-        return EXCESS_DEATHS
-    return DEATHS if entry.event == "deaths" else DIAGNOSES
+    return MEASURES[entry.name.measure].terms(entry.event)
 
 
 def period(entry: Entry) -> str:
@@ -91,19 +57,10 @@ def why_no_map(entry: Entry) -> str:
         "no_map": "There is no map for this choice.",
         "failed": "This map is held back because its model could not be fitted reliably.",
     }[entry.status]
-    return f"{opening} {entry.reason[:1].upper()}{entry.reason[1:]}".strip() if opening else ""
+    return f"{opening} {entry.reason}".strip() if opening else ""
 
 
-def verdicts(table: pd.DataFrame) -> NDArray[np.int64]:
-    """A `Verdict` for each row of a table with `p50`, `prob_above` and `confidence`."""
-    return np.select(
-        [table["p50"].isna(), ~(table["confidence"] >= LIKELY), table["prob_above"] > 0.5],
-        [Verdict.NO_ESTIMATE, Verdict.UNCERTAIN, Verdict.ABOVE],
-        Verdict.BELOW,
-    )
-
-
-def hundredths(ratios: NDArray[np.float64]) -> NDArray[np.float64]:
+def hundredths(ratios: Floats) -> Floats:
     """Ratios times 100, rounded exactly as printing them to two decimals would."""
     rounded = np.rint(100 * ratios)
     close = np.flatnonzero(np.abs(100 * ratios - rounded) > 0.499)  # multiplying can tip a near tie
@@ -125,7 +82,7 @@ def interval(low: float, high: float) -> str:
     return f"{low:.2f}–{high:.2f}"
 
 
-def confidence_percent(confidence: NDArray[np.float64]) -> NDArray[np.float64]:
+def confidence_percent(confidence: Floats) -> Floats:
     """Rounded down, so that an uncertain area never reads 60% and none reads as certain."""
     return np.minimum(np.floor(np.round(100 * confidence, 6)), 99)
 
@@ -148,15 +105,12 @@ def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict) -
         size = f"{abs(percent)}% {'above' if percent > 0 else 'below'}"
     else:
         size = "within 1% of"
-    if verdict == Verdict.UNCERTAIN:
-        ending = "but this is uncertain: it could be higher or lower"
-    else:
-        ending = "and this is likely a real difference"
-    if entry.name.measure == "ehr" and verdict != Verdict.UNCERTAIN:
-        ending += f": survival is {'worse' if verdict == Verdict.ABOVE else 'better'}"
-    elif entry.name.measure == "ehr":
-        ending = "but this is uncertain: survival could be better or worse"
-    rate = terms(entry).rate + ("" if entry.age_standardised else " (not age-standardised)")
+    words = terms(entry)
+    ending = f"but this is uncertain: {words.uncertain}"
+    if verdict != Verdict.UNCERTAIN:
+        meaning = words.above if verdict == Verdict.ABOVE else words.below
+        ending = "and this is likely a real difference" + f": {meaning}" * bool(meaning)
+    rate = words.rate + ("" if entry.age_standardised else " (not age-standardised)")
     return f"{label}The {rate} here is estimated to be {size} the {manifest.average}, {ending}."
 
 

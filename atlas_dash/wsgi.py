@@ -6,7 +6,7 @@ from flask import Flask
 
 from atlas_dash.dashboard import create_app
 from model.bundle.read import Bundle
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 
 def create(bundle: Path | str) -> Flask:

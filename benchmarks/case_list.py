@@ -22,7 +22,7 @@ import pyarrow.csv
 import shapely
 
 from model.config.file import load_config
-from model.inputs.prepare import prepare
+from model.study.prepare import prepare
 
 CONFIG = """\
 simulated = true

@@ -13,9 +13,10 @@ import pandas as pd
 
 from model import Atlas
 from model.bundle.write import write_series
+from model.pipeline.estimates import estimates_of
 from model.simulation.australia import write_example
 from model.simulation.fields import leroux_field
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 
 NATIONAL = 2148
 Row = tuple[str, str]
@@ -79,7 +80,7 @@ def overhead(folder: Path) -> Iterator[Row]:
         job, start = atlas.job(series), time.process_time()
         fit = job.fit()
         atlas.exact.cache.save(job, fit)
-        write_series(atlas.exact.bundle, job.estimates(fit))
+        write_series(atlas.exact.bundle, estimates_of(job, fit))
         sampling = sum(fit["posterior"].attrs[f"{phase}_seconds"] for phase in ("warmup", "sampling"))
         costs.append((time.process_time() - start - sampling, sampling))
     around, sampling = np.mean(costs[1:], axis=0)  # the first one pays for imports

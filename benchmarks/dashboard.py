@@ -26,10 +26,10 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
 from model.bundle.write import write_manifest, write_map, write_series
+from model.core.series import SeriesName
 from model.geography.display import simplify
-from model.series import SeriesName
-from model.simulation.maps import irregular_map
 from tests.atlas_dash.bundles import estimates
+from tests.maps import irregular_map
 
 SIZES = (2150, 7907, 60_000)
 LARGEST_BASELINE = 20_000

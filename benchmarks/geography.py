@@ -10,10 +10,10 @@ from pathlib import Path
 import geopandas as gpd
 
 from model.config.geography import Areas
-from model.errors import Findings
+from model.core.errors import Findings
 from model.geography.display import simplify
 from model.geography.read import read_geography
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 import geopandas as gpd
 from matplotlib.figure import Figure
 
-from atlas_dash.export import estimates_table, write_export
+from atlas_dash.export.write import estimates_table, write_export
 from atlas_dash.figures import write_figures
 from benchmarks.dashboard import made_up_map, write_bundle
 from model.bundle.read import Bundle

@@ -9,8 +9,8 @@ import time
 import numpy as np
 import pandas as pd
 
-from model.inputs.survival.person_time import DeathRates, Lives, decimal_years, split
 from model.simulation import patients
+from model.survival.person_time import DeathRates, Lives, decimal_years, split
 
 CELLS = 2148 * 4 * 2  # areas, age groups and sexes
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from model.inputs.survival.summaries import as_follow_up
+from model.core.series import Floats, Series, SeriesName
+from model.geography.map import Geography
 from model.privacy.bands import banded
 from model.privacy.protect import protect_series
-from model.series import Floats, Series, SeriesName
-from model.simulation.maps import irregular_map
-from model.study import Geography
+from model.survival.summaries import as_follow_up
+from tests.maps import irregular_map
 from tests.model.privacy import attacks, audit
 
 AREAS = 2150

@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.validation import simulate
-from benchmarks.validation.agreement import REFERENCE_MODEL
-from benchmarks.validation.cases import PEER, Case, Row, read_cases
 from model.sampler import field
+from tests.validation import simulate
+from tests.validation.agreement import REFERENCE_MODEL
+from tests.validation.cases import PEER, Case, Row, read_cases
 
 PEER_DRAWS = 2000
 ROUGH_ESS = 100  # a peer's run with a smaller ESS gives only a rough figure

@@ -15,13 +15,14 @@ import geopandas as gpd
 import numpy as np
 
 from model.checks.closeness import forms
-from model.checks.variation import Null, counts_p, excess_deaths_p, smallest_p_value_test
-from model.config.fitting import Model
+from model.checks.variation import Null, counts_p, smallest_p_value_test
+from model.config.fitting import ModelSettings
+from model.core.series import Floats
 from model.fitting.fit import fit_series, one_thread
 from model.geography.plane import centroids
-from model.series import Floats
-from model.simulation.maps import irregular_map
-from tests.model.checks.tango import cities, dense_statistics, patients, table
+from model.measures.sir import Incidence
+from tests.maps import irregular_map
+from tests.model.checks.tango import cities, dense_statistics, excess_deaths_p, patients, table
 
 rng = np.random.default_rng(1)
 
@@ -80,7 +81,15 @@ def cost(areas: int) -> None:
     line = f"{areas:>6,} areas: {later:.2f} s of CPU ({first:.2f} s for a map's first), {peak / 1e6:.0f} MB"
     if areas < 10_000:
         fit = min(
-            cpu(lambda: fit_series(counts, geography.areas.index, geography.edges, Model(), rng))
+            cpu(
+                lambda: fit_series(
+                    Incidence(counts, len(geography.areas)),
+                    geography.areas.index,
+                    geography.edges,
+                    ModelSettings(),
+                    rng,
+                )
+            )
             for _ in range(2)
         )
         line += f", {later / fit:.2f} of the fit"

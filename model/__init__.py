@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from model.api import fit_incidence, fit_survival
     from model.atlas import Atlas
-    from model.errors import AtlasError
-    from model.fitting.api import fit_incidence, fit_survival
+    from model.core.errors import AtlasError
     from model.fitting.summary import summarise, summarise_covariates
 
 __all__ = ["Atlas", "AtlasError", "fit_incidence", "fit_survival", "summarise", "summarise_covariates"]
@@ -14,9 +14,9 @@ __all__ = ["Atlas", "AtlasError", "fit_incidence", "fit_survival", "summarise", 
 # Imported on first use, so that serving a bundle does not load the sampler.
 _MODULES = {
     "Atlas": "atlas",
-    "AtlasError": "errors",
-    "fit_incidence": "fitting.api",
-    "fit_survival": "fitting.api",
+    "AtlasError": "core.errors",
+    "fit_incidence": "api",
+    "fit_survival": "api",
     "summarise": "fitting.summary",
     "summarise_covariates": "fitting.summary",
 }

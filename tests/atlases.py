@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "atlas_dash.cli"]

@@ -16,7 +16,7 @@ from atlas_dash.dashboard.edition import Editions, digest
 from atlas_dash.dashboard.guards import add_guards
 from atlas_dash.dashboard.panels import Request, panel
 from atlas_dash.dashboard.panels.parts import tag
-from model.resources import shipped
+from model.core.resources import shipped
 
 LARGEST_REQUEST = 4 * 2**20  # a tab's request may list every area of a very large map
 

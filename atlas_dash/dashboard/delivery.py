@@ -1,13 +1,14 @@
 """Responses that are compressed once and then served to every reader."""
 
 import gzip
+import threading
 from collections.abc import Callable, Hashable
 from functools import partial
+from typing import Any
 
 import brotli
+from cachetools import LRUCache, cached
 from flask import Response, request
-
-from atlas_dash.dashboard.shelf import Shelf
 
 FOREVER = "public, max-age=31536000, immutable"
 ALWAYS_CHECK = "no-cache"
@@ -19,10 +20,16 @@ def _brotli(content: bytes, thorough: bool) -> bytes:
     return brotli.compress(content, quality=quality, lgwin=24 if thorough else 22)
 
 
-class Packed:
+def kept(capacity: int, size: Callable[[Any], int]) -> Callable[[Hashable, Callable[[], Any]], Any]:
+    """`get(key, make)` for a cache with a limit in bytes. Readers who ask at once wait for one making."""
+    cache = cached(LRUCache(capacity, size), key=lambda key, _: key, condition=threading.Condition())
+    return cache(lambda _, make: make())
+
+
+class Compressed:
     def __init__(self, capacity: int, *, thorough: bool = False) -> None:
         """`thorough` is for content that every reader downloads and that never changes."""
-        self._shelf = Shelf[bytes](capacity, len)
+        self._get = kept(capacity, len)
         self._packers: dict[str, Callable[[bytes], bytes]] = {
             "br": partial(_brotli, thorough=thorough),
             "gzip": partial(gzip.compress, compresslevel=9 if thorough else 4, mtime=0),
@@ -32,7 +39,7 @@ class Packed:
     def respond(self, key: Hashable, make: Callable[[], bytes], mimetype: str, caching: str) -> Response:
         """`key` must change whenever the content does."""
         encoding = request.accept_encodings.best_match(["br", "gzip"], "identity")
-        content = self._shelf.get((key, encoding), lambda: self._packers[encoding](make()))
+        content = self._get((key, encoding), lambda: self._packers[encoding](make()))
         response = Response(content, mimetype=mimetype)
         response.headers["Cache-Control"] = caching
         response.vary.add("Accept-Encoding")

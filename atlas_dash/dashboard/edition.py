@@ -1,21 +1,22 @@
 """The bundle as it is now. Its manifest may be replaced while the page is open."""
 
 import hashlib
-import re
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from natsort import index_natsorted, natsorted, ns
 from numpy.typing import NDArray
 
-from atlas_dash.dashboard.search import Finder
-from atlas_dash.dashboard.shelf import Shelf
+from atlas_dash.dashboard.delivery import kept
+from atlas_dash.search import Finder
 from model.bundle.format import MANIFEST, Entry, Manifest
 from model.bundle.read import Bundle
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 SUMMARY_BYTES = 96 * 2**20
 PANEL_COLUMNS = ["p10", "p50", "p90", "prob_above", "confidence"]
@@ -44,17 +45,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def natural(text: str) -> list[str | int]:
-    """A sort key that puts "Area 2" before "Area 10"."""
-    return [
-        int(part) if odd % 2 else part for odd, part in enumerate(re.split(r"(\d{1,18})", text.casefold()))
-    ]
-
-
 class Edition:
     """One manifest's worth of the bundle. A token names a payload's content, so browsers may keep it."""
 
-    def __init__(self, bundle: Bundle, summaries: Shelf[Summary], code: str) -> None:
+    def __init__(self, bundle: Bundle, summaries: Callable[..., Summary], code: str) -> None:
         self.bundle = bundle
         self.manifest: Manifest = bundle.manifest
         self._summaries = summaries
@@ -70,23 +64,18 @@ class Edition:
         }
         self.by_token = {self.tokens[entry.name]: entry for entry in bundle.ready}
 
-    def file_stem(self, entry: Entry) -> str:
-        """The name of a download."""
-        marks = "simulated-" * self.manifest.simulated + "private-" * self.manifest.private
-        return marks + entry.name.slug.rpartition("-")[0]
-
     def summary(self, entry: Entry) -> Summary:
         def read() -> Summary:
             estimates = self.bundle.estimates(entry)
             return Summary(estimates.areas[PANEL_COLUMNS].reset_index(drop=True).copy(), estimates.groups)
 
-        return self._summaries.get(entry.file, read)
+        return self._summaries(entry.file, read)
 
     @cached_property
     def groupings(self) -> dict[str, Grouping]:
         groupings = {}
         for name, column in self.bundle.groups.items():
-            labels = sorted(column.dropna().unique(), key=natural)
+            labels = natsorted(column.dropna().unique(), alg=ns.IGNORECASE)
             title = str(name).replace("_", " ")
             codes = pd.Index(labels, dtype=object).get_indexer(column).astype(np.int64)
             if labels:
@@ -100,8 +89,7 @@ class Edition:
     @cached_property
     def name_ranks(self) -> NDArray[np.int64]:
         """Each area's place in alphabetical order."""
-        keys = [natural(name) for name in self.finder.folded_names]
-        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+        return np.argsort(index_natsorted(self.finder.folded_names))
 
 
 class Editions:
@@ -110,7 +98,7 @@ class Editions:
     def __init__(self, folder: Path, code: str) -> None:
         self._folder = folder
         self._code = code
-        self._summaries = Shelf[Summary](SUMMARY_BYTES, lambda summary: summary.size)
+        self._summaries = kept(SUMMARY_BYTES, lambda summary: summary.size)
         self._lock = threading.Lock()
         self._seen = self._signature()
         self._edition = self._open()

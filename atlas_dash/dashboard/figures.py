@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from atlas_dash import colours
-from atlas_dash.colours import EDGE, INK, MUTED, RULE, TICKS
-from model.bundle.format import LIKELY
+from atlas_dash.colours import INK, MUTED, RULE
+from model.core.scale import RATIO
+from model.core.verdict import LIKELY
 
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 
+EDGE, TICKS = RATIO.edge, RATIO.ticks
 MARGIN = {"l": 54, "r": 10}
 
 Figure = dict[str, Any]
@@ -45,7 +47,7 @@ def v_plot() -> Figure:
     line = {"color": MUTED, "width": 1, "dash": "dash"}
     limit = {"type": "line", "x0": -EDGE, "x1": EDGE, "y0": threshold, "y1": threshold, "line": line}
     steps = np.linspace(-EDGE, EDGE, 201)
-    reach = np.log(colours.LIMIT)
+    reach = np.log(RATIO.limit)
     bar = {
         "type": "heatmap",
         "x0": steps[0],

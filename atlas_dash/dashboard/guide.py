@@ -1,8 +1,9 @@
 """The words of the guided tour and of the method."""
 
-from atlas_dash.colours import LIMIT
-from atlas_dash.wording import NOT_A_RISK
-from model.bundle.format import LIKELY, Manifest
+from atlas_dash.wording import NOT_A_RISK, terms
+from model.bundle.format import Manifest
+from model.core.scale import RATIO
+from model.core.verdict import LIKELY
 
 
 def tour(average: str) -> list[dict[str, str]]:
@@ -40,17 +41,7 @@ def tour(average: str) -> list[dict[str, str]]:
 def method(manifest: Manifest) -> dict[str, list[str]]:
     """Paragraphs under their headings, for the measures that this atlas has."""
     average = manifest.average
-    kinds = {"ehr" if entry.name.measure == "ehr" else entry.event for entry in manifest.series}
-    measures = {
-        "diagnoses": "Diagnoses are shown as a standardised incidence ratio (SIR): an area's cases compared "
-        "with the number expected from the size and ages of its population.",
-        "deaths": "Deaths are shown as a standardised mortality ratio (SMR): an area's deaths compared with "
-        "the number expected from the size and ages of its population.",
-        "ehr": "Excess deaths are deaths within five years of a diagnosis, beyond those expected in people "
-        "of the same age and sex. They are shown as an excess hazard ratio (EHR). A higher EHR means worse "
-        "survival.",
-    }
-    shown = [text for kind, text in measures.items() if kind in kinds]
+    shown = list(dict.fromkeys(terms(entry).explanation for entry in manifest.series))
     shown.append(f"A ratio of 1 is the {average}; 1.2 is 20% above it and 0.8 is 20% below.")
     if not all(entry.age_standardised for entry in manifest.series):
         shown.append(
@@ -71,8 +62,8 @@ def method(manifest: Manifest) -> dict[str, list[str]]:
             "Confidence is the chance that an area is on one side of the average, less the chance that it is "
             f"on the other. From {LIKELY:.0%}, which is odds of four to one, a difference is called likely "
             "to be real. Among many areas, some will reach that by chance.",
-            f"Colours run from {1 / LIMIT:.2f} to {LIMIT:g} times the average. Confidence shading mixes an "
-            "uncertain area's colour with the average's yellow.",
+            f"Colours run from {1 / RATIO.limit:.2f} to {RATIO.limit:g} times the average. Confidence "
+            "shading mixes an uncertain area's colour with the average's yellow.",
             "Evidence of variation, where it is given, is Tango's test of whether the map as a whole varies "
             "more than chance would make it: strong below p = 0.01, moderate below 0.05 and weak below 0.10.",
         ],

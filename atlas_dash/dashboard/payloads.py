@@ -1,6 +1,5 @@
 """The list of series, and each series, as the browser gets them."""
 
-import base64
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,11 @@ import pandas as pd
 from atlas_dash import colours, wording
 from atlas_dash.dashboard import figures, guide
 from atlas_dash.dashboard.edition import Edition
-from atlas_dash.wording import Verdict
-from model.bundle.format import LIKELY, WAVE_POINTS, Entry, Estimates, Manifest
+from model.bundle.format import Entry, Estimates, Manifest
+from model.core.scale import RATIO
+from model.core.verdict import LIKELY, Verdict, verdicts
+from model.core.wave import WAVE_POINTS, decode_waves
+from model.measures import MEASURES
 
 EVIDENCE = ("none", "weak", "moderate", "strong")
 SHOWN_PERCENTILES = ("p10", "p20", "p50", "p80", "p90")
@@ -32,14 +34,17 @@ def catalogue(edition: Edition) -> dict[str, Any]:
         "notices": wording.notices(manifest),
         "tiles": {"address": page.tiles, "credit": page.tiles_credit} if tiled else None,
         "map": f"data/map/{edition.map_token}",
+        "measures": list(MEASURES),
         "series": [_listing(edition, slug, entry) for slug, entry in edition.entries.items()],
-        "verdicts": [{"label": verdict.label, "sign": verdict.sign} for verdict in Verdict],
+        "verdicts": [
+            {"label": wording.VERDICTS[verdict], "sign": wording.SIGNS[verdict]} for verdict in Verdict
+        ],
         "scale": {
             "stops": colours.STOPS,
-            "ticks": colours.LEGEND_TICKS,
+            "ticks": RATIO.legend,
             "noEstimate": colours.NO_ESTIMATE,
             "pins": colours.PINS,
-            "axis": np.log(colours.AXIS_LIMIT),
+            "axis": RATIO.reach,
             "likely": 100 * LIKELY,
             "wavePoints": WAVE_POINTS,
         },
@@ -63,7 +68,7 @@ def _listing(edition: Edition, slug: str, entry: Entry) -> dict[str, Any]:
         "status": entry.status,
         "message": wording.why_no_map(entry),
         "url": token and f"data/series/{token}",
-        "file": edition.file_stem(entry),
+        "file": edition.manifest.file_stem(entry),
         "ratio": terms.ratio,
         "ends": [terms.lower, terms.higher],
         "approximate": entry.approximate,
@@ -81,14 +86,14 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
     """
     areas = estimates.areas
     ratio, confidence = areas["p50"].to_numpy(), areas["confidence"].to_numpy()
-    verdicts = wording.verdicts(areas)
-    counts = np.bincount(verdicts, minlength=len(Verdict))
+    calls = verdicts(areas)
+    counts = np.bincount(calls, minlength=len(Verdict))
     return {
         "remark": "" if counts[Verdict.BELOW] + counts[Verdict.ABOVE] else wording.NONE_LIKELY,
-        "plain": _palette(colours.rgb(ratio)),
-        "shaded": _palette(colours.rgb(ratio, confidence)),
-        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, verdicts),
-        "verdict": verdicts.tolist(),
+        "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
+        "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
+        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls),
+        "verdict": calls.tolist(),
         "counts": counts.tolist(),
         "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
         "confidence": _whole(wording.confidence_percent(confidence)),
@@ -109,12 +114,12 @@ def _palette(rgb: np.ndarray) -> dict[str, list[Any]]:
 
 
 def _sentences(
-    manifest: Manifest, entry: Entry, ids: pd.Index, ratio: np.ndarray, verdicts: np.ndarray
+    manifest: Manifest, entry: Entry, ids: pd.Index, ratio: np.ndarray, calls: np.ndarray
 ) -> dict[str, Any]:
     """A sentence depends only on the verdict and the ratio as shown, so each is worded once."""
-    kinds = len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + verdicts
+    kinds = len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + calls
     _, first, codes = np.unique(kinds, return_index=True, return_inverse=True)
-    values = [wording.sentence(manifest, entry, ratio[area], Verdict(verdicts[area])) for area in first]
+    values = [wording.sentence(manifest, entry, ratio[area], Verdict(calls[area])) for area in first]
     for area, remark in zip(ids.get_indexer(list(entry.remarks)), entry.remarks.values(), strict=True):
         values.append(f"{values[codes[area]]} {remark}")
         codes[area] = len(values) - 1
@@ -122,7 +127,5 @@ def _sentences(
 
 
 def _waves(waves: pd.Series) -> str:
-    """One character for each height. WAVE_POINTS is a multiple of three, so the base64 can be joined."""
-    flat = base64.b64encode(bytes(WAVE_POINTS)).decode()
-    heights = np.frombuffer(base64.b64decode("".join(waves.fillna(flat).tolist())), np.uint8)
-    return (np.rint(heights * (WAVE_LEVELS / 255)).astype(np.uint8) + ord("0")).tobytes().decode()
+    """One character for each height."""
+    return (np.rint(decode_waves(waves) * WAVE_LEVELS).astype(np.uint8) + ord("0")).tobytes().decode()

@@ -11,10 +11,10 @@ from flask import Flask, Response, abort, g, request
 from pydantic_core import to_json
 
 from atlas_dash.dashboard import payloads
-from atlas_dash.dashboard.delivery import ALWAYS_CHECK, FOREVER, Packed
+from atlas_dash.dashboard.delivery import ALWAYS_CHECK, FOREVER, Compressed
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.shapes import map_payload
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 SCRIPT_BYTES = 32 * 2**20
 DATA_BYTES = 64 * 2**20
@@ -24,8 +24,8 @@ PLOTLY = "plotly.min.js"
 
 def add_script_routes(app: Dash, assets: dict[str, Path], code: str) -> None:
     """Serve our assets, plotly and Dash's own scripts, in place of Dash's uncompressed routes."""
-    server, scripts = app.server, Packed(SCRIPT_BYTES, thorough=True)
-    plotly = Packed(SCRIPT_BYTES, thorough=True)  # apart, so that the map never waits for its compression
+    server, scripts = app.server, Compressed(SCRIPT_BYTES, thorough=True)
+    plotly = Compressed(SCRIPT_BYTES, thorough=True)  # apart, so that the map never waits for its compression
 
     def asset(filename: str) -> Response:
         version, _, name = filename.partition("/")
@@ -63,7 +63,7 @@ def _reader(package: str, name: str) -> Callable[[], bytes]:
 
 def add_data_routes(server: Flask) -> None:
     """Each route answers from `g.edition`."""
-    packed, downloads = Packed(DATA_BYTES), Packed(DATA_BYTES // 4)
+    packed, downloads = Compressed(DATA_BYTES), Compressed(DATA_BYTES // 4)
 
     def send(key: str, make: Callable[[Edition], Any], caching: str) -> Response:
         return packed.respond(key, lambda: to_json(make(g.edition)), "application/json", caching)
@@ -93,7 +93,7 @@ def add_data_routes(server: Flask) -> None:
 
     @server.get("/data/csv/<slug>")
     def csv(slug: str) -> Response:
-        from atlas_dash.export import csv_bytes, estimates_table
+        from atlas_dash.export.write import csv_bytes, estimates_table
 
         edition: Edition = g.edition
         entry = edition.entries.get(slug)
@@ -105,7 +105,9 @@ def add_data_routes(server: Flask) -> None:
             "text/csv",
             ALWAYS_CHECK,
         )
-        response.headers.set("Content-Disposition", "attachment", filename=f"{edition.file_stem(entry)}.csv")
+        response.headers.set(
+            "Content-Disposition", "attachment", filename=f"{edition.manifest.file_stem(entry)}.csv"
+        )
         return response
 
     @server.get("/health")

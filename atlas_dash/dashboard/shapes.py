@@ -9,33 +9,30 @@ from typing import Any
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike, NDArray
-from pydantic_core import from_json
+from numpy.typing import ArrayLike
 
+from atlas_dash.borders import outlined_grouping, read_rings, shared_segments
 from atlas_dash.dashboard.edition import Edition, Grouping
 from model.config.page import Box
+from model.core.series import Floats, Positions
 
 WORLD = 256  # the width of the world at zoom 0
 PLANE_WIDTH = 16
 MOST_STEPS = 2**22  # a canvas holds coordinates as 32-bit floats
-MOST_OUTLINED_GROUPS = 60
 SHORTEST_UNMATCHED = 1 / 1000  # of the map's width: a shorter gap in an outline cannot be seen
-MOST_CROSSINGS = 0.3  # of shared border segments, for a grouping to count as a set of regions
-
-Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Grid:
-    bounds: NDArray[np.float64]  # west, south, east and north, in the bundle's coordinates
+    bounds: Floats  # west, south, east and north, in the bundle's coordinates
     plane: bool
 
-    def nearby(self, box: Box) -> NDArray[np.float64]:
+    def nearby(self, box: Box) -> Floats:
         """The same box on the map's side of the date line."""
         turns = 0 if self.plane else round((self.bounds[::2].mean() - box[0]) / 360)
         return np.add(box, [360 * turns, 0] * 2)
 
-    def project(self, points: ArrayLike) -> NDArray[np.float64]:
+    def project(self, points: ArrayLike) -> Floats:
         x, y = np.reshape(points, (-1, 2)).T
         if self.plane:
             west, south, east, north = self.bounds
@@ -48,21 +45,21 @@ class Grid:
 def map_payload(edition: Edition) -> dict[str, Any]:
     """Rings are closed. `steps` holds x and y, each as the change from the point before."""
     page = edition.manifest.page
-    points, ring, ring_area = _read_rings(edition)
+    points, ring, ring_area = read_rings(edition.bundle)
     area = ring_area[ring]
     grid = Grid(np.concatenate([points.min(axis=0), points.max(axis=0)]), edition.manifest.plane)
     projected = grid.project(points)
     origin = projected.min(axis=0)
     unit = _unit(projected, area)
 
-    def snap(projected: NDArray[np.float64]) -> Integers:
+    def snap(projected: Floats) -> Positions:
         return np.rint((projected - origin) / unit).astype(np.int64)
 
     snapped = snap(projected)
     inside, sizes = _anchors(projected, ring, ring_area)
     anchors = snap(inside)
-    borders = _shared_segments(snapped, ring)
-    outlined = _outlined(edition, area[borders])
+    borders = shared_segments(snapped, ring)
+    outlined = outlined_grouping(edition.bundle, area[borders])
     outline = np.empty(0, np.int64)
     labels = []
     if outlined:
@@ -94,21 +91,7 @@ def map_payload(edition: Edition) -> dict[str, Any]:
     }
 
 
-def _read_rings(edition: Edition) -> tuple[NDArray[np.float64], Integers, Integers]:
-    """Every point, each point's ring and each ring's area. This is several times faster than a GIS reader."""
-    features = from_json(edition.bundle.content(edition.manifest.shapes_file))["features"]
-    rings, counts = [], []
-    for feature in features:
-        shape = feature["geometry"]
-        parts = [shape["coordinates"]] if shape["type"] == "Polygon" else shape["coordinates"]
-        rings += [ring for part in parts for ring in part]
-        counts.append(sum(map(len, parts)))
-    points = np.fromiter((value for ring in rings for point in ring for value in point[:2]), float)
-    ring = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
-    return points.reshape(-1, 2), ring, np.repeat(np.arange(len(counts)), counts)
-
-
-def _unit(points: NDArray[np.float64], area: Integers) -> float:
+def _unit(points: Floats, area: Positions) -> float:
     """A grid step that is fine beside the smallest areas, and no finer: finer steps are a bigger download."""
     starts = np.flatnonzero(np.diff(area, prepend=-1))
     widths = (np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)).max(axis=1)
@@ -116,9 +99,7 @@ def _unit(points: NDArray[np.float64], area: Integers) -> float:
     return float(np.clip(np.quantile(widths, 0.01) / 64, extent / MOST_STEPS, extent / 8000))
 
 
-def _anchors(
-    points: NDArray[np.float64], ring: Integers, ring_area: Integers
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _anchors(points: Floats, ring: Positions, ring_area: Positions) -> tuple[Floats, Floats]:
     """A point inside each area's largest part, and that part's size."""
     parts = shapely.polygons(shapely.linearrings(points, indices=ring))
     sizes = shapely.area(parts)
@@ -127,17 +108,7 @@ def _anchors(
     return shapely.get_coordinates(shapely.point_on_surface(parts[largest])), sizes[largest]
 
 
-def _shared_segments(points: Integers, ring: Integers) -> Integers:
-    """(segment, 2): for each border segment that two rings share, the point where it starts in each."""
-    vertex = points[:, 0] * (MOST_STEPS + 2) + points[:, 1]
-    start = np.flatnonzero((ring[1:] == ring[:-1]) & (vertex[1:] != vertex[:-1]))
-    low, high = np.sort([vertex[start], vertex[start + 1]], axis=0)
-    order = np.lexsort((high, low))
-    twin = np.flatnonzero((np.diff(low[order]) == 0) & (np.diff(high[order]) == 0))
-    return start[np.column_stack([order[twin], order[twin + 1]])]
-
-
-def _touching_segments(points: Integers, ring: Integers, shared: Integers) -> Integers:
+def _touching_segments(points: Positions, ring: Positions, shared: Positions) -> Positions:
     """(segment, 2): the start of a segment that has no twin, and a point of a ring that runs along it.
 
     Two areas often have different vertices along a long straight border.
@@ -151,19 +122,7 @@ def _touching_segments(points: Integers, ring: Integers, shared: Integers) -> In
     return np.column_stack([start[segment], np.searchsorted(ring, other)])
 
 
-def _outlined(edition: Edition, neighbours: Integers) -> str | None:
-    chosen = edition.manifest.page.outline
-    if chosen is not None:
-        return chosen if chosen in edition.groupings else None
-    for name, grouping in edition.groupings.items():
-        first, second = grouping.codes[neighbours].T
-        few = 1 < len(grouping.labels) <= MOST_OUTLINED_GROUPS
-        if few and np.count_nonzero(first != second) <= MOST_CROSSINGS * len(neighbours):
-            return name
-    return None
-
-
-def _group_labels(grouping: Grouping, anchors: Integers, sizes: NDArray[np.float64]) -> list[dict[str, Any]]:
+def _group_labels(grouping: Grouping, anchors: Positions, sizes: Floats) -> list[dict[str, Any]]:
     """Each group's name at its centre of area, largest group first."""
     member = grouping.codes >= 0
     codes, weights = grouping.codes[member], sizes[member] + 1e-30

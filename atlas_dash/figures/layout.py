@@ -10,14 +10,12 @@ import numpy as np
 import shapely
 from matplotlib.path import Path as Outline
 
-from atlas_dash.dashboard.edition import Edition
-from atlas_dash.dashboard.shapes import map_payload
-from atlas_dash.dashboard.shelf import Shelf
+from atlas_dash.borders import outlined_grouping, read_rings, shared_segments
 from atlas_dash.figures.maps import CAPTION, SCALE_BAR, Layout, Locator, Panel
 from atlas_dash.figures.sheet import COLUMN_AND_A_HALF, MARGIN, ONE_COLUMN, TWO_COLUMNS, Box
 from atlas_dash.figures.views import Land, View, project
 from model.bundle.read import Bundle
-from model.series import Floats
+from model.core.series import Floats
 
 TALLEST = 190.0  # which leaves room for the title and the legend on a page of 230 mm
 TALLEST_MAIN = 150.0
@@ -126,10 +124,10 @@ def _grid(left: float, top: float, across: float, down: float, columns: int, cou
 
 
 def _regions(bundle: Bundle) -> np.ndarray:
-    """Each area's code in the grouping that the dashboard outlines."""
-    edition = Edition(bundle, Shelf(0, lambda _: 0), "")
-    outlined = map_payload(edition)["outlined"]
-    return edition.groupings[outlined].codes if outlined else np.zeros(len(bundle.names), int)
+    """Each area's region, in the grouping that the page outlines too."""
+    points, ring, ring_area = read_rings(bundle)
+    name = outlined_grouping(bundle, ring_area[ring][shared_segments(points, ring)])
+    return bundle.groups[name].factorize()[0] if name else np.zeros(len(bundle.names), np.int64)
 
 
 def _panel(land: Land, regions: np.ndarray, frame: Frame, letter: str | None) -> Panel:

@@ -10,11 +10,11 @@ from matplotlib.path import Path as Outline
 from matplotlib.patheffects import withStroke
 
 from atlas_dash import colours, wording
-from atlas_dash.colours import INK, LEGEND_TICKS, MUTED
+from atlas_dash.colours import INK, MUTED
 from atlas_dash.figures.sheet import BODY, POINT, SMALL, Box, Sheet, rectangle, shortened, text_width
-from atlas_dash.wording import Verdict
-from model.bundle.format import LIKELY, Estimates, Manifest
-from model.series import Floats, Positions
+from model.bundle.format import Estimates, Manifest
+from model.core.series import Floats, Positions
+from model.core.verdict import LIKELY, Verdict
 
 CAPTION = 4.0  # the room above an inset
 SCALE_BAR = 4.5  # and below any panel
@@ -56,7 +56,7 @@ class Layout:
 def map_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shading: bool = True) -> Figure:
     sheet = Sheet(layout.width, manifest, estimates.entry)
     ratio = estimates.areas["p50"].to_numpy()
-    fills = colours.rgb(ratio, estimates.areas["confidence"] if shading else None) / 255
+    fills = colours.fills(estimates.entry, estimates.areas, shading=shading) / 255
     with sheet.below():
         for panel in layout.panels:
             _panel(sheet, panel, fills[panel.areas], np.isnan(ratio[panel.areas]))
@@ -119,7 +119,7 @@ def _scale_bar(sheet: Sheet, x: float, y: float, longest: float, metres: float) 
 
 def _legend(sheet: Sheet) -> None:
     terms = wording.terms(sheet.entry)
-    label = Verdict.NO_ESTIMATE.label
+    label = wording.VERDICTS[Verdict.NO_ESTIMATE]
     swatch = 6 + text_width(label)
     length = min(80, sheet.right - sheet.left - swatch - 14)
     left = (sheet.width - length - swatch - 8) / 2 + 1
@@ -128,12 +128,10 @@ def _legend(sheet: Sheet) -> None:
     top = sheet.y + 3.6
     sheet.text(left, top - 1, terms.lower, SMALL)
     sheet.text(right, top - 1, terms.higher, SMALL, ha="right")
-    sheet.colour_bar((left, top, right, top + 3), np.log(colours.LIMIT))
-    places = np.linspace(left, right, len(LEGEND_TICKS))
+    sheet.colour_bar((left, top, right, top + 3), np.log(sheet.scale.limit))
+    places = np.linspace(left, right, len(sheet.scale.legend))
     sheet.lines([[(x, top + 3), (x, top + 3.8)] for x in places], MUTED, 0.4)
-    for x, tick in zip(
-        places, [f"≤{LEGEND_TICKS[0]}", *LEGEND_TICKS[1:-1], f"≥{LEGEND_TICKS[-1]}"], strict=True
-    ):
+    for x, tick in zip(places, sheet.scale.legend, strict=True):
         sheet.text(x, top + 6.3, tick, ha="center")
     box = rectangle((right + 8, top, right + 12.5, top + 3))
     sheet.shapes([box], colours.NO_ESTIMATE, MUTED, 0.3)

@@ -1,7 +1,5 @@
 """The V-plot and the waves, which share one axis of log ratio."""
 
-import base64
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,23 +10,22 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import Akima1DInterpolator
 
 from atlas_dash import colours, wording
-from atlas_dash.colours import EDGE, INK, MUTED, RULE, TICKS
+from atlas_dash.colours import INK, MUTED, RULE
 from atlas_dash.figures.sheet import BODY, ONE_COLUMN, SMALL, Sheet, Span, rectangle, shortened, text_width
-from atlas_dash.wording import Verdict
-from model.bundle.format import LIKELY, Estimates, Manifest
-from model.series import Floats
+from model.bundle.format import Estimates, Manifest
+from model.core.series import Floats
+from model.core.verdict import LIKELY, Verdict, verdicts
+from model.core.wave import decode_waves
 
 V_HEIGHT = 52.0
 WAVE_HEIGHT = 8.0
 ZONE = "#F1F3F5"
-REACH = float(np.log(colours.AXIS_LIMIT))
-BEYOND = f"A triangle marks an estimate beyond {1 / colours.AXIS_LIMIT:g} or {colours.AXIS_LIMIT:g}."
 
 
 def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) -> Figure:
     sheet = Sheet(ONE_COLUMN, manifest, estimates.entry)
     span = left, right = sheet.left + 10.5, sheet.right
-    counts = np.bincount(wording.verdicts(estimates.areas), minlength=len(Verdict))
+    counts = np.bincount(verdicts(estimates.areas), minlength=len(Verdict))
     top = sheet.y + 3.6
     bottom = top + V_HEIGHT
 
@@ -52,17 +49,16 @@ def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) ->
         (Verdict.ABOVE, right - 2, top - 1.2, "right"),
         (Verdict.UNCERTAIN, left + 2, bottom - 2, "left"),
     ):
-        sheet.text(x, y, f"{verdict.label}: {counts[verdict]:,}", ha=side)
+        sheet.text(x, y, f"{wording.VERDICTS[verdict]}: {counts[verdict]:,}", ha=side)
 
     areas = estimates.areas.dropna(subset="p50").sort_values("confidence", kind="stable")
-    fills = colours.rgb(areas["p50"], areas["confidence"] if shading else None) / 255
+    fills = colours.fills(estimates.entry, areas, shading=shading) / 255
     size = float(np.clip(16 / max(len(areas), 1) ** 0.25, 2.2, 4))
     _marks(sheet, span, areas["p50"].to_numpy(), height(areas["confidence"]), fills, size)
     sheet.y = bottom
     _axis(sheet, span)
     notes = ["Each dot is an area. Above the dashed line, a difference is likely to be real."]
-    if (np.abs(_logs(areas["p50"])) > REACH).any():
-        notes.append(BEYOND)
+    notes += _beyond(sheet, areas)
     if missing := counts[Verdict.NO_ESTIMATE]:
         notes.append(f"{missing:,} {'area has' if missing == 1 else 'areas have'} no estimate.")
     return sheet.finish(" ".join(notes))
@@ -75,10 +71,10 @@ def wave_plot(
     sheet = Sheet(ONE_COLUMN, manifest, estimates.entry)
     span = sheet.left + 1, sheet.right - 1
     areas = estimates.areas.loc[list(named)]
-    fills = colours.rgb(areas["p50"], areas["confidence"] if shading else None) / 255
-    rows = zip(areas.iterrows(), named.values(), map(Verdict, wording.verdicts(areas)), fills, strict=True)
+    fills = colours.fills(estimates.entry, areas, shading=shading) / 255
+    rows = zip(areas.iterrows(), named.values(), map(Verdict, verdicts(areas)), fills, strict=True)
     for (_, area), label, verdict, fill in rows:
-        result = verdict.label
+        result = wording.VERDICTS[verdict]
         if verdict != Verdict.NO_ESTIMATE:
             result = f"{area['p50']:.2f} ({wording.interval(area['p10'], area['p90'])}), {result.lower()}"
         room = span[1] - span[0] - text_width(result) - 3
@@ -94,47 +90,48 @@ def wave_plot(
         "and the thick and thin bars are the 60% and 80% intervals. The numbers are the median and the 80% "
         "interval."
     ]
-    if (np.abs(_logs(areas["p50"])) > REACH).any():
-        notes.append(BEYOND)
+    notes += _beyond(sheet, areas)
     return sheet.finish(" ".join(notes))
+
+
+def _beyond(sheet: Sheet, areas: pd.DataFrame) -> list[str]:
+    low, *_, high = sheet.scale.ticks
+    any_beyond = not areas["p50"].dropna().between(low, high).all()
+    return [f"A triangle marks an estimate beyond {low:g} or {high:g}."] * any_beyond
 
 
 def _wave(sheet: Sheet, span: Span, area: pd.Series, fill: Floats) -> None:
     floor = sheet.y + WAVE_HEIGHT
     level = floor + 1.5
     _grid(sheet, span, sheet.y, level + 1.2)
-    low, high = max(area["wave_from"], -EDGE), min(area["wave_to"], EDGE)
+    low, high = max(area["wave_from"], -sheet.scale.edge), min(area["wave_to"], sheet.scale.edge)
     if low < high:
-        heights = np.frombuffer(base64.b64decode(area["wave"]), np.uint8)
-        curve = Akima1DInterpolator(
-            np.linspace(area["wave_from"], area["wave_to"], len(heights)), heights / 255
-        )
+        (heights,) = decode_waves([area["wave"]])
+        curve = Akima1DInterpolator(np.linspace(area["wave_from"], area["wave_to"], len(heights)), heights)
         logs = np.linspace(low, high, 150)
-        points = np.column_stack([_along(span, logs), floor - (WAVE_HEIGHT - 0.3) * curve(logs).clip(0)])
+        points = np.column_stack(
+            [_along(sheet, span, logs), floor - (WAVE_HEIGHT - 0.3) * curve(logs).clip(0)]
+        )
         sheet.shapes([Outline([(points[0, 0], floor), *points, (points[-1, 0], floor)])], [fill])
         sheet.lines([points], INK, 0.6)
     sheet.lines([[(span[0], floor), (span[1], floor)]], MUTED, 0.3)
     for ends, width in ((["p10", "p90"], 0.7), (["p20", "p80"], 2.2)):
-        sheet.lines([[(x, level) for x in _along(span, _logs(area[ends]))]], INK, width)
+        sheet.lines([[(x, level) for x in _along(sheet, span, sheet.scale.position(area[ends]))]], INK, width)
     _marks(sheet, span, np.array([area["p50"]]), np.array([level]), np.ones((1, 3)), 2.8, INK)
     sheet.y = level + 1.2
 
 
-def _logs(ratios: ArrayLike) -> Floats:
-    return np.log(np.maximum(np.asarray(ratios, float), 1e-9))
-
-
-def _along(span: Span, logs: ArrayLike) -> Floats:
-    return np.interp(np.asarray(logs, float), [-EDGE, EDGE], span)
+def _along(sheet: Sheet, span: Span, logs: ArrayLike) -> Floats:
+    return np.interp(np.asarray(logs, float), [-sheet.scale.edge, sheet.scale.edge], span)
 
 
 def _marks(
     sheet: Sheet, span: Span, ratios: Floats, y: Floats, fills: Floats, size: float, rim: str = MUTED
 ) -> None:
     """Dots, and triangles for ratios that are held at the ends of the axis."""
-    logs = _logs(ratios)
-    points = np.column_stack([_along(span, logs.clip(-REACH, REACH)), y])
-    for shape, chosen in (("o", np.abs(logs) <= REACH), ("<", logs < -REACH), (">", logs > REACH)):
+    logs, reach = sheet.scale.position(ratios), sheet.scale.reach
+    points = np.column_stack([_along(sheet, span, logs.clip(-reach, reach)), y])
+    for shape, chosen in (("o", np.abs(logs) <= reach), ("<", logs < -reach), (">", logs > reach)):
         if chosen.any():
             marker = MarkerStyle(shape)
             mark = marker.get_path().transformed(marker.get_transform())
@@ -161,16 +158,20 @@ def _marks(
 
 
 def _grid(sheet: Sheet, span: Span, top: float, bottom: float) -> None:
-    sheet.lines([[(x, top), (x, bottom)] for x in _along(span, np.log(TICKS))], RULE, 0.4)
+    sheet.lines(
+        [[(x, top), (x, bottom)] for x in _along(sheet, span, sheet.scale.position(sheet.scale.ticks))],
+        RULE,
+        0.4,
+    )
     sheet.lines([[(sum(span) / 2, top), (sum(span) / 2, bottom)]], MUTED, 0.5)
 
 
 def _axis(sheet: Sheet, span: Span) -> None:
     (left, right), top, terms = span, sheet.y, wording.terms(sheet.entry)
-    sheet.colour_bar((left, top, right, top + 2), EDGE)
-    places = _along(span, np.log(TICKS))
+    sheet.colour_bar((left, top, right, top + 2), sheet.scale.edge)
+    places = _along(sheet, span, sheet.scale.position(sheet.scale.ticks))
     sheet.lines([[(x, top + 2), (x, top + 2.8)] for x in places], MUTED, 0.4)
-    for x, tick in zip(places, TICKS, strict=True):
+    for x, tick in zip(places, sheet.scale.ticks, strict=True):
         sheet.text(x, top + 5.3, f"{tick:.2g}", ha="center")
     sheet.text(left, top + 8.2, f"← {terms.lower}", SMALL, color=MUTED)
     sheet.text(right, top + 8.2, f"{terms.higher} →", SMALL, color=MUTED, ha="right")

@@ -22,6 +22,7 @@ from atlas_dash import colours, wording
 from atlas_dash.colours import INK, MUTED
 from atlas_dash.outputs import ratio_name
 from model.bundle.format import Entry, Manifest
+from model.measures import MEASURES
 
 Format = Literal["pdf", "svg", "png"]
 Span = tuple[float, float]
@@ -117,6 +118,7 @@ class Sheet:
 
     def __init__(self, width: float, manifest: Manifest, entry: Entry) -> None:
         self.width, self.manifest, self.entry = width, manifest, entry
+        self.scale = MEASURES[entry.name.measure].scale
         self.left, self.right, self.y = MARGIN, width - MARGIN, MARGIN
         self.figure = Figure(facecolor="white")
         corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
@@ -177,12 +179,12 @@ class Sheet:
     def colour_bar(self, box: Box, reach: float) -> None:
         """The scale from log ratio -`reach` to `reach`. Each step lies over the last, leaving no seam."""
         left, top, right, bottom = box
-        logs = np.linspace(-1, 1, 100) * np.log(colours.LIMIT)
+        logs = np.linspace(-1, 1, 100) * np.log(self.scale.limit)
         starts = np.interp([-reach, *(logs[1:] + logs[:-1]) / 2], [-reach, reach], [left, right])
         ends = np.minimum([*starts[1:] + 0.5, right], right)
         self.shapes(
             [rectangle((x, top, end, bottom)) for x, end in zip(starts, ends, strict=True)],
-            colours.hex_colours(np.exp(logs)),
+            colours.rgb(self.scale.reference * np.exp(logs), scale=self.scale) / 255,
         )
         self.shapes([rectangle(box)], "none", MUTED, 0.3)
 

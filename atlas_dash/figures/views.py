@@ -12,8 +12,8 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from model.bundle.read import Bundle
+from model.core.series import Floats, Positions
 from model.geography.plane import equal_area_crs
-from model.series import Floats, Positions
 
 SEA = 1 / 20  # of the map's width: land that lies farther from the rest may be shown apart
 CELLS = 160

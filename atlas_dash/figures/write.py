@@ -11,15 +11,15 @@ from typing import get_args
 import loky
 
 from atlas_dash import wording
-from atlas_dash.dashboard.search import LONGEST_QUERY, Finder, fold
 from atlas_dash.figures.maps import Layout, map_figure
 from atlas_dash.figures.plots import v_plot, wave_plot
 from atlas_dash.figures.sheet import Format, file_bytes, fonts_for, house_style
-from atlas_dash.outputs import require_ready, short_names
+from atlas_dash.outputs import require_ready
+from atlas_dash.search import LONGEST_QUERY, Finder, search_key
 from model.bundle.format import Entry
 from model.bundle.read import Bundle, refuse_bundle_folder
-from model.errors import AtlasError, Findings
-from model.files import write_whole
+from model.core.errors import AtlasError, Findings
+from model.core.files import write_whole
 from model.pipeline.workers import run_all
 
 MOST_WAVES = 12  # as many as fit on a page
@@ -64,10 +64,10 @@ def write_figures(
             "No installed font has %s, so the figures show boxes there. Install one, such as Noto Sans.",
             " ".join(sorted(lacking)[:10]),
         )
-    press = Press(bundle, layout, named, fonts, out, format, shading)
+    writer = FigureWriter(bundle, layout, named, fonts, out, format, shading)
     workers = min(jobs or loky.cpu_count(), max(len(bundle.ready) // SERIES_PER_WORKER, 1))
     written: dict[Entry, list[Path]] = {}
-    with closing(run_all(press.run, bundle.ready, workers)) as outcomes:
+    with closing(run_all(writer.run, bundle.ready, workers)) as outcomes:
         for entry, outcome in outcomes:
             if isinstance(outcome, Exception):
                 raise outcome
@@ -78,9 +78,9 @@ def write_figures(
 def find_areas(bundle: Bundle, wanted: Sequence[str]) -> dict[str, str]:
     """Labels by area id. Each text is an id or a whole name, whose capitals and accents may differ."""
     names, findings, ids = bundle.names, Findings(), []
-    folded = names.map(fold) if wanted else names
+    folded = names.map(search_key) if wanted else names
     for text in wanted:
-        tests = (names.index == text.strip(), names == text.strip(), folded == fold(text))
+        tests = (names.index == text.strip(), names == text.strip(), folded == search_key(text))
         found = next((names[test] for test in tests if test.any()), names[:0])
         if len(found) == 1:
             ids.append(found.index[0])
@@ -90,7 +90,9 @@ def find_areas(bundle: Bundle, wanted: Sequence[str]) -> dict[str, str]:
         else:
             near = names.iloc[[int(match["area"]) for match in Finder(names, bundle.places()).best(text)]]
             if near.empty:
-                near = names[folded.isin(get_close_matches(fold(text)[:LONGEST_QUERY], folded.tolist()))][:5]
+                near = names[
+                    folded.isin(get_close_matches(search_key(text)[:LONGEST_QUERY], folded.tolist()))
+                ][:5]
             choices = "; ".join(f"{name} ({area})" if name != area else area for area, name in near.items())
             remedy = f"Did you mean: {choices}?" if choices else f"Ids are like `{names.index[0]}`."
             findings.refuse(f"No area has the id or name `{text}`.", remedy)
@@ -100,7 +102,7 @@ def find_areas(bundle: Bundle, wanted: Sequence[str]) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Press:
+class FigureWriter:
     """All that is the same for every series."""
 
     bundle: Bundle
@@ -113,11 +115,7 @@ class Press:
 
     def run(self, entry: Entry) -> list[Path]:
         manifest, estimates = self.bundle.manifest, self.bundle.estimates(entry)
-        stem = (
-            "simulated-" * manifest.simulated
-            + "private-" * manifest.private
-            + short_names(manifest)[entry.name]
-        )
+        stem = manifest.file_stem(entry)
         paths = []
         with house_style(self.fonts):
             figures = {

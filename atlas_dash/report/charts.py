@@ -8,7 +8,7 @@ from atlas_dash.report.svg import Axis, Chart
 from model.checks.goodness import BANDS, Goodness
 from model.checks.verdicts import variance_shares
 from model.config.fitting import VariancePrior
-from model.series import Floats
+from model.core.series import Floats
 
 TRACE_DRAWS, TRACE_CHAINS = 200, 4  # at most; more would only add ink and bytes
 BINS = 50

@@ -9,9 +9,9 @@ from markupsafe import Markup
 from scipy.spatial import KDTree
 
 from atlas_dash.report.svg import path, picture, segments
+from model.core.series import Floats, Positions
+from model.geography.map import Geography
 from model.geography.plane import to_equal_area
-from model.series import Floats, Positions
-from model.study import Geography
 
 SIZE, CLOSE_UP_SIZE = 1400, 500  # the longer side of a picture, in whole-number coordinates
 CLOSE_UPS = 4  # at most

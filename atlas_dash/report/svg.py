@@ -7,7 +7,7 @@ from markupsafe import Markup
 from numpy.typing import ArrayLike
 
 from atlas_dash.report.numbers import significant
-from model.series import Floats
+from model.core.series import Floats
 
 # Coordinates are whole numbers, at about two to a pixel.
 WIDTH = 600

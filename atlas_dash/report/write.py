@@ -20,7 +20,7 @@ from atlas_dash.report import charts, numbers
 from atlas_dash.report.neighbours import graph
 from model import sampler
 from model.atlas import Atlas
-from model.bundle.format import LIKELY, Entry
+from model.bundle.format import Entry
 from model.bundle.read import refuse_bundle_folder
 from model.checks import concerns, geweke
 from model.checks.assess import Checks, assess
@@ -29,17 +29,16 @@ from model.checks.concerns import Concern
 from model.checks.importance import RELIABLE_K
 from model.checks.observations import all_draws
 from model.checks.variation import REPLICATES
-from model.checks.verdicts import sides
-from model.errors import AtlasError, Problem
-from model.files import write_whole
-from model.fitting import excess
+from model.core.errors import AtlasError, Problem
+from model.core.files import write_whole
+from model.core.verdict import LIKELY, sides
 from model.fitting.fit import MAX_R_HAT, MIN_ESS
+from model.fitting.job import Job
 from model.fitting.outliers import APART
+from model.measures import MEASURES
 from model.pipeline import cache
 from model.pipeline.build import MEMORY_BYTES
-from model.pipeline.job import Job
 from model.pipeline.workers import run_all
-from model.series import Counts, FollowUp
 
 LIBRARIES = ("numpy", "scipy", "numba")
 BYTES_PER_DRAW = 16  # of one area: a fit, and a refit under way beside it
@@ -88,8 +87,8 @@ def _unchecked(entry: Entry, fitted_here: bool) -> Section:
     if not fitted_here:
         return Section(entry, "Imported estimates: there are no counts or draws to check.")
     if entry.status == "failed":
-        return Section(entry, concerns=(Concern("The fit failed, so there is no map.", entry.reason),))
-    return Section(entry, f"Not fitted. {entry.reason[:1].upper()}{entry.reason[1:]}")
+        return Section(entry, concerns=(Concern("The fit failed, so there is no map.", str(entry.reason)),))
+    return Section(entry, f"Not fitted. {entry.reason}")
 
 
 def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, pd.DataFrame]) -> Section:
@@ -103,7 +102,7 @@ def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, pd.D
         "variance_trace": charts.trace(posterior["variance"].to_numpy(), "the variance", log=True),
         "variance": charts.variance_against_prior(all_draws(fit, "variance"), checks.prior),
         "smoothing": charts.raw_against_smoothed(checks.goodness.raw, shown["p50"].to_numpy(), side),
-        "predictive": (charts.bands if entry.name.measure == "sir" else charts.distances)(checks.goodness),
+        "predictive": (charts.bands if job.measure.poisson_counts else charts.distances)(checks.goodness),
     }
     if checks.rho is not None:
         drawn["rho_trace"] = charts.trace(posterior["rho"].to_numpy(), "rho")
@@ -141,11 +140,11 @@ def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
     )
     for name in ("cases", "counted", "fixed", "p_value", "percent", "significant"):
         templates.filters[name] = getattr(numbers, name)
-    templates.filters |= {"estimate": wording.amount, "with_code": _with_code}
+    templates.filters |= {"estimate": wording.amount, "terms": wording.terms, "with_code": _with_code}
     templates.globals |= {
         "wording": wording,
         "attention": concerns,
-        "excess": excess,
+        "MEASURES": MEASURES,
         "np": np,
         "config": atlas.config,
         "study": atlas.study,
@@ -161,16 +160,13 @@ def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
             "scales": SCALES,
         },
     }
-    data = [series.data for series in atlas.study.series if not series.no_map]
+    mapped = [series for series in atlas.study.series if not series.no_map]
     return templates.get_template("page.html").render(
         sections=sections,
         checked=[section for section in sections if section.checks],
         graph=graph(atlas.study.geography) if atlas.study.series else None,
-        standardisation=[note for note in atlas.study.notes if note.startswith("Expected counts use")],
-        any_ranges=any(isinstance(rows, Counts) and (rows.lower < rows.upper).any() for rows in data),
-        survival_terms=dict.fromkeys(
-            t.name for rows in data if isinstance(rows, FollowUp) for t in rows.terms
-        ),
+        measures={one.name.measure: (atlas.job(one).measure, one.event) for one in mapped}.values(),
+        any_ranges=any((one.data.lower < one.data.upper).any() for one in mapped),
         config_name=atlas.path.name,
         today=date.today().isoformat(),
         program=_version(),

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.validation import agreement, calibration, coverage, groups
+from benchmarks.validation import coverage, groups
+from tests.validation import agreement, calibration
 
 CHECKS = {
     "agreement": agreement.rows,

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 import model
-from benchmarks.validation import simulate
-from benchmarks.validation.cases import Case, Row
-from benchmarks.validation.simulate import LUNG, NATIONAL, PROSTATE
 from model.fitting.fit import predicted
+from tests.validation import simulate
+from tests.validation.cases import Case, Row
+from tests.validation.simulate import LUNG, NATIONAL, PROSTATE
 
 REGION = 500  # areas
 VARIANCES = (0, 0.02, 0.06, 0.25)

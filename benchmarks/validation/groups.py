@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.validation.cases import Row
 from model import Atlas
-from model.config.fitting import Model
+from model.config.fitting import ModelSettings
+from model.core.series import Floats, Series
+from model.fitting.job import Job
 from model.geography.plane import centroids
-from model.pipeline.job import Job
-from model.privacy.protect import protect, protect_series
-from model.series import Floats, Series
+from model.pipeline.estimates import estimates_of
+from model.privacy.protect import protect_series
+from model.publishing.publish import protect
 from model.simulation import australia
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.fitting import grouped
 from tests.model.privacy.attacks import BOWEL, LUNG
+from tests.validation.cases import Row
 
 AREAS = 200
 
@@ -28,7 +30,7 @@ def _covered(job: Job, public: Series, ratio: Floats) -> Iterator[pd.DataFrame]:
     for fit, one in (("exact", job), ("published", replace(job, series=public))):
         draws = one.fit()
         weights = draws["constant_data"]["expected"].to_numpy() if weights is None else weights
-        table = grouped.covered(one.estimates(draws).groups, job.groups, ratio, weights)
+        table = grouped.covered(estimates_of(one, draws).groups, job.groups, ratio, weights)
         yield table.assign(measure=public.name.measure, fit=fit)
 
 
@@ -45,7 +47,7 @@ def simulated_rows(quick: bool) -> Iterator[Row]:
             rng = np.random.default_rng([number, seed])
             groups = grouped.classes(geography, rng)
             series, ratio = grouped.series(geography, groups, mean, rng, hazard)
-            shared = (geography.areas.index, geography.edges, Model(draws=400), seed, None, groups)
+            shared = (geography.areas.index, geography.edges, ModelSettings(draws=400), seed, None, groups)
             job = Job(series, *shared, centroids(geography.areas))
             tables += _covered(job, protect_series((series,), AREAS, 5)[0], ratio)
     return _rows(tables)
@@ -60,5 +62,5 @@ def demo_rows(quick: bool) -> Iterator[Row]:
             :: 26 if quick else 1
         ]:
             ratio = simulation.truth[series.name.cancer][series.name.measure][order]
-            tables += _covered(replace(atlas.job(series), settings=Model(draws=400)), public, ratio)
+            tables += _covered(replace(atlas.job(series), settings=ModelSettings(draws=400)), public, ratio)
     return _rows(tables)

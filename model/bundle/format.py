@@ -12,6 +12,7 @@ meaning and replacing the manifest switches editions in one step.
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -19,7 +20,8 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from model.config.page import Page
-from model.series import Event, National, SeriesName
+from model.core.messages import Message, message
+from model.core.series import Event, National, SeriesName
 
 FORMAT = "cancer-atlas-bundle"
 VERSION = 2
@@ -27,18 +29,14 @@ MANIFEST = "manifest.json"
 
 PERCENTILES = {"p025": 0.025, "p10": 0.1, "p20": 0.2, "p50": 0.5, "p80": 0.8, "p90": 0.9, "p975": 0.975}
 SUMMARY_COLUMNS = (*PERCENTILES, "prob_above", "confidence")
-LIKELY = 0.6  # the confidence from which a difference is called likely to be real
 
-# `wave` is the density of log ratio at WAVE_POINTS even steps from `wave_from` to `wave_to`, one byte
-# each with the peak at 255, in base64.
-WAVE_POINTS = 36
+# `wave` is the density of log ratio from `wave_from` to `wave_to`, encoded as in `model.core.wave`.
 AREA_COLUMNS = (*SUMMARY_COLUMNS, "wave_from", "wave_to", "wave")
 
 # `excess_*` are the group's excess cases (or deaths): a year where the entry has `years`, else in all.
 EXCESS_COLUMNS = ("excess_p10", "excess_p50", "excess_p90")
 GROUP_COLUMNS = ("grouping", "group", *SUMMARY_COLUMNS, *EXCESS_COLUMNS)
 
-APART = "This area stands apart from its neighbours, so it is estimated from its own count alone."
 
 FileName = Annotated[str, StringConstraints(pattern=r"^(series/)?[a-z0-9-]+\.(json|geojson)$")]
 
@@ -63,7 +61,7 @@ class Entry(Record):
 
     name: SeriesName
     status: Literal["ready", "pending", "no_map", "failed"] = "ready"
-    reason: str = ""
+    reason: Message = Message()
     file: FileName | None = None
     event: Event = "diagnoses"
     age_standardised: bool = True
@@ -73,12 +71,12 @@ class Entry(Record):
     variation_p: float | None = None  # Tango's test
     covariates: tuple[CovariateEffect, ...] = ()
     apart: tuple[str, ...] = ()  # the ids of areas that are estimated from their own counts alone
-    notes: tuple[tuple[str, str], ...] = ()  # an area's id, and what the registry says of it
+    notes: tuple[tuple[str, Message], ...] = ()  # an area's id, and what the registry says of it
 
     @property
     def remarks(self) -> dict[str, str]:
         """What goes with an area's result wherever it is shown, by area id."""
-        apart, notes = dict.fromkeys(self.apart, APART), dict(self.notes)
+        apart, notes = dict.fromkeys(self.apart, message("apart")), dict(self.notes)
         return {area: f"{apart.get(area, '')} {notes.get(area, '')}".strip() for area in apart | notes}
 
     @property
@@ -97,7 +95,7 @@ class Manifest(Record):
     average: str  # what a ratio of 1 is called
     private: bool  # fitted from exact counts that are not public
     simulated: bool
-    protection: str = ""  # what was done to hide small counts, in words for a data custodian
+    protection: Message = Message()  # what was done to hide small counts
     page: Page = Page()
     plane: bool  # the coordinates are not longitude and latitude
     areas_file: FileName
@@ -110,6 +108,16 @@ class Manifest(Record):
         """The other files of this edition."""
         names = (self.areas_file, self.shapes_file, self.places_file, *(entry.file for entry in self.series))
         return list(filter(None, names))
+
+    @property
+    def stems(self) -> dict[SeriesName, str]:
+        """For files, such as `sir-lung-male-2012-2016`. Series that would share one keep their digests."""
+        short = {entry.name: entry.name.slug.rpartition("-")[0] for entry in self.series}
+        uses = Counter(short.values())
+        return {name: text if uses[text] == 1 else name.slug for name, text in short.items()}
+
+    def file_stem(self, entry: Entry) -> str:
+        return "simulated-" * self.simulated + "private-" * self.private + self.stems[entry.name]
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from model.bundle.format import (
     checksum,
     file_digest,
 )
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 if TYPE_CHECKING:
     import geopandas as gpd

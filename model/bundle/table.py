@@ -11,6 +11,9 @@ from model.bundle.read import Bundle
 NAME_COLUMNS = ("measure", "cancer", "sex", "period")
 COLUMNS = (*NAME_COLUMNS, "area_id", "area_name", *SUMMARY_COLUMNS)
 
+# An export's `notice` holds these marks, by which it is known when it is imported. They are never reworded.
+SIMULATED, PRIVATE, CRUDE = "Simulated", "Private:", "Not age-standardised"
+
 
 def estimates_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> pd.DataFrame:
     """A row for each area and series, by default every ready one. Numbers are missing for "no estimate".

@@ -19,7 +19,8 @@ from model.bundle.format import (
     checksum,
     file_digest,
 )
-from model.files import PARTIAL, write_whole
+from model.core.files import PARTIAL, write_whole
+from model.core.series import round_significant
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -79,16 +80,14 @@ def remove_unused(folder: Path, manifest: Manifest | None) -> None:
         path.unlink(missing_ok=True)
 
 
-def round_significant(values: np.ndarray, digits: int = SIGNIFICANT_DIGITS) -> np.ndarray:
-    magnitude = np.floor(np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros(np.shape(values))))
-    scale = 10.0 ** np.clip(digits - 1 - magnitude, 0, 22)  # powers of ten are exact up to 1e22
-    return np.round(values * scale) / scale
-
-
 def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
     columns = {}
     for name, column in table.items():
-        values = round_significant(column.to_numpy(float)) if column.dtype.kind == "f" else column.to_numpy()
+        values = (
+            round_significant(column.to_numpy(float), SIGNIFICANT_DIGITS)
+            if column.dtype.kind == "f"
+            else column.to_numpy()
+        )
         columns[str(name)] = np.where(column.isna(), np.array(None), values).tolist()
     return columns
 

@@ -11,9 +11,9 @@ from model.checks.goodness import Goodness, goodness
 from model.checks.observations import Observations, all_draws
 from model.checks.verdicts import Alternative, Reliability, reliability, sensitivity
 from model.config.fitting import VariancePrior
+from model.core.series import Floats
 from model.fitting.fit import one_thread
-from model.pipeline.job import Job
-from model.series import Floats
+from model.fitting.job import Job
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Checks:
 @one_thread
 def assess(job: Job, fit: xr.DataTree) -> Checks:
     """`fit` is the job's. It is fitted again under any other prior that its draws cannot stand in for."""
-    key = f"{job.series.name.measure}_prior"
+    key = job.measure.prior
     prior = getattr(job.settings, key)
 
     def refit(other: VariancePrior) -> xr.DataTree:
@@ -64,7 +64,7 @@ def assess(job: Job, fit: xr.DataTree) -> Checks:
 @one_thread
 def goodness_of(job: Job, fit: xr.DataTree) -> Goodness:
     expected, rng = fit["constant_data"]["expected"].to_numpy(), np.random.default_rng(int(job.key, 16))
-    return goodness(Observations.of(job.series.data, fit), expected, job.edges, rng)
+    return goodness(Observations.of(job.measure, fit), expected, job.edges, rng)
 
 
 def convergence(fit: xr.DataTree) -> Convergence:

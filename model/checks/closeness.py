@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from model.series import Floats, Positions
+from model.core.series import Floats, Positions
 
 Singles = NDArray[np.float32]
 

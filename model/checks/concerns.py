@@ -10,7 +10,7 @@ from model.bundle.format import Entry
 from model.checks.assess import Checks
 from model.checks.goodness import Goodness
 from model.checks.verdicts import Alternative
-from model.series import Floats, Mask, Positions
+from model.core.series import Floats, Mask, Positions
 
 SMALL_P = 0.01  # an atlas makes many checks, so 0.05 would cry wolf
 SENSITIVE_SHARE = 0.05  # of the areas, beyond those that another seed would change
@@ -48,7 +48,7 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
         yield Concern(what, "Supply counts and populations by age.")
     count, national = goodness.count.sum(), goodness.national.sum()
     level = count / national - 1
-    if entry.name.measure == "sir" and abs(level) > max(OFF_LEVEL, 3 / np.sqrt(national)):
+    if abs(level) > max(OFF_LEVEL, 3 / np.sqrt(national)):
         yield Concern(
             f"The whole map is {abs(level):.0%} {'above' if level > 0 else 'below'} its expected count "
             f"({count:,.0f} observed, {national:,.0f} expected), so an area can differ from 1 without "

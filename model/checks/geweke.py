@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-from model.series import Floats
+from model.core.series import Floats
 
 LEVEL = 0.01
 BATCHES = 20

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
 from model.checks.observations import Observations
-from model.series import Floats, Mask, Positions
+from model.core.series import Floats, Mask, Positions
 
 # The upper ends of the bands of count / expected count. The first band holds the zeros alone.
 BANDS = np.array([0, 0.5, 0.8, 1, 1.25, 2, np.inf])
@@ -81,7 +81,7 @@ def goodness(
     count, fitted, tail, density, penalty = np.full((5, len(areas)), np.nan)
     replicates = len(observations.ratio[::REPLICATE_EVERY])
     distance, in_band = np.zeros((2, replicates)), np.zeros((2, replicates, len(BANDS)))
-    scale = np.asarray if observations.survival else np.sqrt  # the root gives Freeman and Tukey's distance
+    scale = np.sqrt if observations.poisson else np.asarray  # the root gives Freeman and Tukey's distance
 
     for block in observations.blocks():
         here = block.areas

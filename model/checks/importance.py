@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import exprel, softmax
 
-from model.series import Floats
+from model.core.series import Floats
 
 RELIABLE_K = 0.7
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,9 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
-from model.fitting.excess import Excess
-from model.ranges import draw_within, log_range
-from model.series import Counts, Floats, FollowUp, Positions
+from model.core.events import Events
+from model.core.ranges import draw_within, log_range
+from model.core.series import Floats, Positions
+from model.measures.base import Measure
 
 DRAWS = 1000  # at most this many, evenly spaced
 BLOCK = 128  # rows at a time, or a few more to finish an area
@@ -50,44 +52,21 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Observations:
+class Observations(Events):
     """Row r is Poisson, with mean background[r] + exposure[r] * rate[stratum[r]] * ratio[area[r]]."""
 
-    area: Positions
-    lower: Floats
-    upper: Floats
-    background: Floats
-    exposure: Floats
     stratum: Positions
     rate: Floats  # (stratum, draw)
     ratio: NDArray[np.float32]  # (draw, area)
-    survival: bool = False
+    poisson: bool = True  # false where the counts have only a Poisson mean and variance
 
     @classmethod
-    def of(cls, data: Counts | FollowUp, fit: xr.DataTree) -> "Observations":
-        ratio = _thinned(fit, "ratio")
-        if isinstance(data, FollowUp):
-            stratum, design, _ = Excess(data, ratio.shape[1]).strata
-            rate = np.exp(design @ _thinned(fit, "coefficient").T + _thinned(fit, "log_scale"))
-            most = data.deaths if data.most_deaths is None else data.most_deaths
-            columns = (data.deaths, most, data.expected_deaths, data.person_years)
-            return cls(data.area, *columns, stratum, rate, ratio, survival=True)
-
-        # As in the fit, an area's exact rows count as one.
-        exact = data.lower == data.upper
-        observed, expected = (np.bincount(data.area[exact], x[exact]) for x in (data.lower, data.expected))
-        known = np.flatnonzero(expected)
-        area = np.concatenate([known, data.area[~exact]])
-        return cls(
-            area,
-            lower=np.concatenate([observed[known], np.floor(data.lower[~exact])]),
-            upper=np.concatenate([observed[known], np.ceil(data.upper[~exact])]),
-            background=np.zeros(len(area)),
-            exposure=np.concatenate([expected[known], data.expected[~exact]]),
-            stratum=np.zeros_like(area),
-            rate=np.ones((1, len(ratio))),
-            ratio=ratio,
+    def of(cls, measure: Measure, fit: xr.DataTree) -> "Observations":
+        rows, stratum, rate = measure.observations(
+            fit["constant_data"]["expected"].to_numpy(), partial(_thinned, fit)
         )
+        ratio = _thinned(fit, "ratio")
+        return cls(**vars(rows), stratum=stratum, rate=rate, ratio=ratio, poisson=measure.poisson_counts)
 
     @property
     def areas(self) -> Positions:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import xarray as xr
 
 from model.checks.closeness import Singles, forms
+from model.core.events import Events
+from model.core.ranges import at_one_ratio
+from model.core.series import Counts, Floats
 from model.fitting.fit import one_thread
-from model.ranges import at_one_ratio
-from model.series import Counts, Floats, FollowUp
 
 REPLICATES = 999
 MANY_CASES = 2500  # from here a replicate's total may stray (sd 2% or less), since each is scaled by its own
@@ -16,41 +16,19 @@ BATCH = 250  # maps at a time, so that the work stays in cache and memory stays 
 
 
 @one_thread
-def variation_p(
-    data: Counts | FollowUp, fit: xr.DataTree, centroids: Floats, rng: np.random.Generator
-) -> float | None:
+def variation_p(events: Events, centroids: Floats, rng: np.random.Generator) -> float | None:
     """The p-value of "every area has the same ratio", or None where there is nothing to test.
 
-    Counts are tested on their own. For excess deaths, the fit gives the national rates.
+    The whole counts are tested, so the replicates carry the chance in their background too.
     """
-    if isinstance(data, FollowUp):
-        return excess_deaths_p(data, fit["constant_data"]["expected"].to_numpy(), centroids, rng)
-    return counts_p(data, centroids, rng)
-
-
-def excess_deaths_p(
-    follow_up: FollowUp, national: Floats, centroids: Floats, rng: np.random.Generator
-) -> float | None:
-    """`national` is each area's excess deaths at national rates.
-
-    Observed less expected excess deaths is all deaths less all that are expected, so this is the test
-    of counts on all deaths. Its replicates then carry the chance in deaths from other causes too.
-    """
-    deaths, background = (
-        np.bincount(follow_up.area, x, len(national)).astype(float)
-        for x in (follow_up.deaths, follow_up.expected_deaths)
+    background, exposure = events.background.sum(), events.exposure.sum()
+    beyond = np.clip(background + exposure, events.lower.sum(), events.upper.sum()) - background
+    expected = events.background + events.exposure * (beyond / exposure)
+    return (
+        counts_p(Counts(events.area, events.lower, events.upper, expected), centroids, rng)
+        if beyond > 0
+        else None
     )
-    if follow_up.most_deaths is not None:
-        # The rows of a published fit are whole areas, or their parts, and share one hazard.
-        hazard = national.sum() / follow_up.person_years.sum()
-        mean = follow_up.expected_deaths + hazard * follow_up.person_years
-        return counts_p(Counts(follow_up.area, follow_up.deaths, follow_up.most_deaths, mean), centroids, rng)
-    excess = deaths.sum() - background.sum()
-    if excess <= 0:
-        return None
-    expected = background + national * excess / national.sum()
-    area = np.flatnonzero(expected)
-    return counts_p(Counts(area, deaths[area], deaths[area], expected[area]), centroids, rng)
 
 
 def counts_p(counts: Counts, centroids: Floats, rng: np.random.Generator) -> float | None:

@@ -8,13 +8,13 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.special import erf, gammaincc, ndtr
 
-from model.bundle.format import LIKELY
 from model.checks.importance import RELIABLE_K, smoothed_weights
 from model.checks.observations import all_draws
 from model.config.fitting import VariancePrior
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.series import Floats
+from model.core.verdict import LIKELY, sides
 from model.sampler.problem import log_variance_density
-from model.series import Floats
 
 # The three that the Australian Cancer Atlas compared, and the default for excess deaths.
 PRIORS = (
@@ -50,12 +50,6 @@ class Alternative:
     below: int = 0
     changed: int = 0
     failure: str = ""
-
-
-def sides(prob_above: Floats) -> NDArray[np.int64]:
-    """1 for likely above, -1 for likely below and 0 for uncertain. A value on the threshold is likely."""
-    lean = 2 * prob_above - 1
-    return np.where(np.abs(lean) >= LIKELY - 1e-9, np.sign(lean), 0).astype(int)
 
 
 def reliability(fit: xr.DataTree) -> Reliability:

@@ -10,13 +10,13 @@ from typing import Any, Self, get_args
 from pydantic import BaseModel, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from model.config.base import Section
-from model.config.fitting import Model, Outlier, Privacy
+from model.config.fitting import ModelSettings, Outlier, Privacy
 from model.config.geography import Areas, Covariates, ImportedEstimates, Places
 from model.config.page import Page
 from model.config.sources import Cancer, Cases, CountsTable, Population, ReferenceRates, Standardisation
 from model.config.survival import FollowUpTable, LifeTable, Survival
-from model.errors import AtlasError, Problem
+from model.core.errors import AtlasError, Problem
+from model.core.section import Section
 
 VERSION = 1
 
@@ -46,7 +46,7 @@ class Config(Section):
     covariates: Covariates | None = None
     estimates: ImportedEstimates | None = None
     places: Places | None = None
-    model: Model = Model()
+    model: ModelSettings = ModelSettings()
     outlier: tuple[Outlier, ...] = ()
     privacy: Privacy = Privacy()
     page: Page = Page()

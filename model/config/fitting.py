@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from model.config.base import Section
+from model.core.section import Section
 
 MOST_DRAWS = 100_000
 
@@ -27,7 +27,7 @@ class VariancePrior(Section):
         return f"half-normal({self.half_normal:g})"
 
 
-class Model(Section):
+class ModelSettings(Section):
     chains: int = Field(default=4, ge=2, le=64)
     """Independent chains."""
     draws: int = Field(default=1000, ge=100, le=MOST_DRAWS)

@@ -1,10 +1,12 @@
 """Settings for the boundaries, their neighbours and the places that can be searched for."""
 
+from typing import Literal
+
 from pydantic import Field, field_validator
 
-from model.config.base import ConfigPath, Section
 from model.config.sources import Table
-from model.series import Event, Measure
+from model.core.section import ConfigPath, Section
+from model.core.series import Event
 
 PLANE = "plane"
 
@@ -68,7 +70,7 @@ class Covariates(Table):
 class ImportedEstimates(Table):
     """Percentiles made elsewhere, shown without fitting."""
 
-    measure: Measure | None = None
+    measure: Literal["sir", "ehr"] | None = None
     """What the ratios are, for a table without a `measure` column. The default is "sir"."""
     event: Event = "diagnoses"
     """What the "sir" rows count. The page's wording follows."""

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from model.config.base import Section
+from model.core.section import Section
 
 Box = tuple[float, float, float, float]
 

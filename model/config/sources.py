@@ -1,29 +1,21 @@
 """Settings for the tables that counts and expected counts come from."""
 
-import codecs
-import re
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
 
-from model.config.base import ConfigPath, Section
-from model.series import Event, Sex
+from model.core.period import Period
+from model.core.section import Section
+from model.core.series import Event, Sex
+from model.core.text import toml_value
+from model.tables.settings import TableFile
 
 
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except LookupError:
-        raise ValueError('there is no such encoding. Examples are "utf-8" and "cp1252"') from None
-    return codecs.lookup(name).name
-
-
-def _period(value: object) -> str:
-    found = re.fullmatch(r"(\d{4})(?: ?[-–] ?(\d{4}))?", str(value).strip())
-    if not found or found[1] > (found[2] or found[1]):
+def _period(value: object) -> Period:
+    if not (period := value if isinstance(value, Period) else Period.parse(str(value).strip())):
         raise ValueError('write a period as "2012-2016", or a single year as "2016"')
-    return found[1] if found[2] in (None, found[1]) else f"{found[1]}-{found[2]}"
+    return period
 
 
 def _ordered(ends: tuple[int, int]) -> tuple[int, int]:
@@ -32,27 +24,12 @@ def _ordered(ends: tuple[int, int]) -> tuple[int, int]:
     return ends
 
 
-Period = Annotated[str, BeforeValidator(_period)]
 CountRange = Annotated[tuple[int, int], AfterValidator(_ordered)]
 
 
-class Table(Section):
-    file: ConfigPath
-    """Delimited text (also as .gz), an Excel or OpenDocument workbook, or a Stata or Parquet file."""
-    columns: dict[str, str] = Field(default_factory=dict)
-    """The file's own name for each column, such as `{ area_id = "FIPS" }`."""
-    sheet: str | None = None
-    """The sheet to read, where several in the workbook have the columns."""
-    header_row: int | None = Field(default=None, ge=1, le=200)
-    """The row that names the columns. Found from the names if not set."""
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    """The text encoding. UTF-8, UTF-16 and Windows-1252 need no setting."""
-    separator: str | None = Field(default=None, pattern=r"^[\t !#-~]$")
-    """The character between fields. Commas, semicolons, tabs and bars need no setting."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, where a column's values leave it open."""
-    date_format: Literal["dmy", "mdy", "excel", "stata"] | None = None
-    """The order of day and month where the dates leave it open, or whose day numbers they are."""
+class Table(TableFile):
+    heading: ClassVar[str] = "this table's section"
+
     sex_codes: dict[str, Literal[Sex, "unknown"]] = Field(default_factory=dict)
     """The meaning of the file's own codes, such as `{ 0 = "female", 1 = "male" }`."""
     age_codes: dict[str, str] = Field(default_factory=dict)
@@ -64,6 +41,8 @@ class Table(Section):
 
 class CountsTable(Table):
     """Aggregated counts."""
+
+    heading = "[counts]"
 
     event: Event = "diagnoses"
     """What is counted. The page's wording follows."""
@@ -79,6 +58,8 @@ class CountsTable(Table):
 
 class Cases(Table):
     """One row for each tumour."""
+
+    heading, confidential = "[cases]", True
 
     event: Event = "diagnoses"
     """What a row is. For a list of deaths, `diagnosis_date` is the date of death."""
@@ -97,6 +78,10 @@ class Population(Table):
     """Whether figures for a period of several years are summed over them (true) or are a yearly average."""
     absent_as_zero: bool = False
     """Reads an area or stratum without a row as having no residents. Otherwise it stops the run."""
+
+    def remedy_for_sheets(self, sheets: list[str]) -> str:
+        by_sex = toml_value({"male": sheets[0], "female": sheets[1]})
+        return super().remedy_for_sheets(sheets) + f" If each sex has its own, set `sheet_by_sex = {by_sex}`."
 
 
 class ReferenceRates(Table):
@@ -129,5 +114,5 @@ class Cancer(Section):
     these are the cancers that those rows include. Otherwise they are added up to make it."""
     sexes: tuple[Sex, ...] = ()
     """A map is made for each. The default is all that the data can give."""
-    periods: tuple[Period, ...] = ()
+    periods: tuple[Annotated[Period, BeforeValidator(_period)], ...] = ()
     """A map is made for each, such as `["2007-2011", "2012-2016"]`."""

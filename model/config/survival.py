@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, field_validator
 
-from model.config.base import ConfigPath, Section
 from model.config.sources import Table
+from model.core.section import ConfigPath, Section
 
 
 class LifeTable(Table):

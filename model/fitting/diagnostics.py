@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from model.series import Floats
+from model.core.series import Floats
 
 BLOCK = 64  # variables at a time, so that the work stays in cache and memory stays flat
 

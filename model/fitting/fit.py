@@ -10,15 +10,13 @@ import xarray as xr
 from threadpoolctl import ThreadpoolController
 
 from model import sampler
-from model.config.fitting import MOST_DRAWS, Model
-from model.errors import AtlasError
+from model.config.fitting import MOST_DRAWS, ModelSettings
+from model.core.errors import AtlasError
+from model.core.series import Mask, Positions
 from model.fitting.diagnostics import diagnose
-from model.fitting.events import Events
-from model.fitting.excess import Excess
-from model.fitting.incidence import Incidence
 from model.fitting.outliers import Prediction, find_outliers, own_ratios
+from model.measures.base import Measure
 from model.sampler.run import Draws, sample
-from model.series import Counts, FollowUp, Mask, Positions
 
 FORMAT_VERSION = 2
 MAX_R_HAT, MIN_ESS = 1.01, 400
@@ -32,12 +30,7 @@ one_thread = ThreadpoolController().wrap(limits=1)
 
 @one_thread
 def fit_series(
-    data: Counts | FollowUp,
-    ids: pd.Index,
-    edges: Positions,
-    settings: Model,
-    rng: np.random.Generator,
-    covariates: pd.DataFrame | None = None,
+    measure: Measure, ids: pd.Index, edges: Positions, settings: ModelSettings, rng: np.random.Generator
 ) -> xr.DataTree:
     """Converged draws, or an AtlasError. The groups are `posterior`, `constant_data` and `diagnostics`.
 
@@ -47,19 +40,18 @@ def fit_series(
     NaN for the rest.
     """
     start = time.process_time()
-    model = Incidence(data, len(ids), covariates) if isinstance(data, Counts) else Excess(data, len(ids))
 
     def run(
         apart: Mask, rng: np.random.Generator, draws: int, thin: int = 1
     ) -> tuple[xr.DataTree, Prediction]:
         drawn = sample(
-            model.problem(edges, settings, apart), rng, chains=settings.chains, draws=draws, thin=thin
+            measure.problem(edges, settings, apart), rng, chains=settings.chains, draws=draws, thin=thin
         )
         some = np.s_[:, :: max(settings.chains * draws // TRIAL_DRAWS, 1)]
         field = (drawn.centred[some] + drawn.mean[some][..., None]).reshape(-1, len(ids))
-        fit = _labelled(model, ids, drawn)
+        fit = _labelled(measure, ids, drawn)
         log_ratio = np.log(fit["posterior"]["ratio"].to_numpy()[some] + 1e-30).reshape(field.shape)
-        events = Events.of(data, fit["constant_data"]["expected"].to_numpy())
+        events = measure.events(fit["constant_data"]["expected"].to_numpy())
         theta = drawn.variance[some].ravel(), drawn.rho[some].ravel()
         return fit, Prediction.of(log_ratio, field, *theta, edges, events, apart)
 
@@ -75,11 +67,11 @@ def fit_series(
         fit["diagnostics"] = diagnostics = _diagnostics(fit["posterior"].to_dataset(), settings)
         r_hat, ess = worst(diagnostics)
         if r_hat < MAX_R_HAT and ess >= MIN_ESS:
-            _set_apart(model, fit, prediction, rng)
+            _set_apart(measure, fit, prediction, rng)
             fit.attrs = {
                 "format_version": FORMAT_VERSION,
                 "sampler_version": sampler.VERSION,
-                "measure": "sir" if isinstance(data, Counts) else "ehr",
+                "measure": measure.code,
                 "settings": settings.model_dump_json(),
                 "seconds": time.process_time() - start,
             }
@@ -89,11 +81,11 @@ def fit_series(
     raise AtlasError.of(
         f"The fit did not converge in {effort} times the usual run: the largest R-hat is {r_hat:.3f} and the "
         f"smallest ESS is {ess:.0f}, where under {MAX_R_HAT} and at least {MIN_ESS} are needed.",
-        _remedy(settings, "sir_prior" if isinstance(data, Counts) else "ehr_prior"),
+        _remedy(settings, measure.prior),
     )
 
 
-def _remedy(settings: Model, prior: str) -> str:
+def _remedy(settings: ModelSettings, prior: str) -> str:
     """The first setting that is likely to help and is not set already."""
     untried = {
         'outliers = "apart"': settings.outliers == "smooth",
@@ -105,9 +97,7 @@ def _remedy(settings: Model, prior: str) -> str:
     return f"Set `{setting}` under [model], or pool more years." if setting else "Pool more years."
 
 
-def _set_apart(
-    model: Incidence | Excess, fit: xr.DataTree, prediction: Prediction, rng: np.random.Generator
-) -> None:
+def _set_apart(measure: Measure, fit: xr.DataTree, prediction: Prediction, rng: np.random.Generator) -> None:
     """Give each area that was left out of the fit the draws of its own count."""
     apart, posterior, constants = prediction.left_out, fit["posterior"].to_dataset(), fit["constant_data"]
     expected = constants["expected"].to_numpy()
@@ -115,7 +105,7 @@ def _set_apart(
         ratio = posterior["ratio"].to_numpy()
         own = own_ratios(prediction.events, apart, ratio[..., 0].size, rng)
         ratio[..., apart] = own.reshape(*ratio.shape[:2], -1)
-        expected = model.keep_average(posterior, expected)
+        expected = measure.keep_average(posterior, expected)
     by_others = np.where(apart, np.exp(prediction.mean.mean(axis=0)), np.nan)
     fit["constant_data"] = xr.Dataset(
         {"expected": ("area", expected), "predicted": ("area", by_others)},
@@ -140,9 +130,9 @@ def worst(diagnostics: xr.Dataset) -> tuple[float, float]:
     return float(values[:, 0].max()), float(values[:, 1:].min())
 
 
-def _labelled(model: Incidence | Excess, ids: pd.Index, draws: Draws) -> xr.DataTree:
+def _labelled(measure: Measure, ids: pd.Index, draws: Draws) -> xr.DataTree:
     with np.errstate(over="ignore"):
-        variables, expected = model.posterior(draws)
+        variables, expected = measure.posterior(draws)
     variables |= {"variance": (("chain", "draw"), draws.variance), "rho": (("chain", "draw"), draws.rho)}
     area = {"area": ids.to_numpy()}
     chains, length = draws.rho.shape
@@ -154,7 +144,7 @@ def _labelled(model: Incidence | Excess, ids: pd.Index, draws: Draws) -> xr.Data
     )
 
 
-def _diagnostics(posterior: xr.Dataset, settings: Model) -> xr.Dataset:
+def _diagnostics(posterior: xr.Dataset, settings: ModelSettings) -> xr.Dataset:
     """The intercept is not judged: near rho = 1 its tails are too heavy, and no estimate depends on it."""
     ratio = posterior["ratio"].to_numpy()
     with np.errstate(divide="ignore", invalid="ignore"):

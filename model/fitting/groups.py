@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from model.bundle.format import EXCESS_COLUMNS, GROUP_COLUMNS
-from model.fitting.events import Events
+from model.core.events import Events
+from model.core.series import Floats
 from model.fitting.summary import summarise_sorted
-from model.series import Floats
 
 DRAWS = 4000
 

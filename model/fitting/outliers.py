@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp, ndtri, xlogy
 
-from model.fitting.events import Events
-from model.ranges import log_range
-from model.series import Floats, Mask, Positions
+from model.core.events import Events
+from model.core.ranges import log_range
+from model.core.series import Floats, Mask, Positions
 
 APART = 0.01  # over the number of areas: the two-sided p below which an area is set apart
 SUSPECT = (

@@ -1,6 +1,5 @@
 """What is reported, all of it from the draws: percentiles, confidence, waves and covariates."""
 
-import base64
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,8 +8,9 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS, WAVE_POINTS
-from model.series import Floats
+from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS
+from model.core.series import Floats
+from model.core.wave import WAVE_POINTS, encode_waves
 
 BLOCK = 128  # areas at a time, so that memory stays flat
 WAVE_SAMPLE = 500  # evenly spaced quantiles stand for all the draws
@@ -79,6 +79,4 @@ def _waves(ordered: NDArray[np.float32]) -> dict[str, np.ndarray]:
     share = position.ravel() - below
     binned = np.bincount(below, 1 - share, size) + np.bincount(below + 1, share, size)
     density = ndimage.gaussian_filter1d(binned.reshape(-1, WAVE_POINTS), 1.0, mode="constant")
-    heights = np.rint(255 * density / density.max(axis=1, keepdims=True)).astype(np.uint8)
-    wave = np.array([base64.b64encode(row.tobytes()).decode() for row in heights], object)
-    return {"wave_from": low[:, 0], "wave_to": high[:, 0], "wave": wave}
+    return {"wave_from": low[:, 0], "wave_to": high[:, 0], "wave": encode_waves(density)}

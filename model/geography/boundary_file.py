@@ -12,8 +12,8 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from model.config.geography import Areas
-from model.errors import AtlasError, Problem
-from model.inputs.table import listed
+from model.core.errors import AtlasError, Problem
+from model.core.text import listed
 
 MAX_AREAS = 250_000
 SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".topojson", ".fgb", ".tab", ".kml", ".gml")
@@ -38,11 +38,11 @@ def read_features(areas: Areas) -> gpd.GeoDataFrame:
             file=areas.file,
         ) from error
     found = _find_columns(areas, features.columns.drop(features.geometry.name).tolist())
-    columns = {wanted: as_text(features[column]) for wanted, column in found.items()}
+    columns = {wanted: id_text(features[column]) for wanted, column in found.items()}
     return gpd.GeoDataFrame(columns, geometry=features.geometry.to_numpy(), crs=features.crs)
 
 
-def as_text(column: pd.Series) -> pd.Series:
+def id_text(column: pd.Series) -> pd.Series:
     """Shapefiles hold whole numbers as reals, so 1001.0 is `1001`. Blanks become missing."""
     text = column.astype("str").str.strip()
     if column.dtype.kind == "f":

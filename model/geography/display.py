@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from model.core.series import Floats, Positions
 from model.geography.repair import repair
-from model.series import Floats, Positions
 
 AREA_SHARE = 1 / 80  # the tolerance, as a share of an area's width...
 MAP_SHARE = 1 / 3000  # ...and at most this share of the map's

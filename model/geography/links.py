@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from model.config.geography import Areas
-from model.config.sources import Table
-from model.errors import AtlasError, Findings
+from model.core.errors import AtlasError, Findings
+from model.core.series import Positions
+from model.core.text import listed
+from model.geography.ids import match_ids
 from model.geography.neighbours import edge_keys, links_to_detached, tidy_edges, touching
-from model.inputs.area_ids import match_ids
-from model.inputs.table import listed, read_table
-from model.series import Positions
+from model.tables.read import read_table
+from model.tables.settings import TableFile
 
 PAIR = ("area_a", "area_b")
 MOSTLY_DETACHED = 0.25  # the share of areas needing a link from which gaps are likelier than islands
@@ -71,12 +72,12 @@ def _from_config(ids: pd.Index, areas: Areas, key: str, findings: Findings) -> P
 def _from_file(ids: pd.Index, shapeless: tuple[str, ...], areas: Areas, findings: Findings) -> Positions:
     assert areas.neighbours
     try:
-        rows = read_table(Table.model_construct(file=areas.neighbours), findings, PAIR)
+        rows = read_table(TableFile(file=areas.neighbours), findings, PAIR)
     except AtlasError as error:
         remedy = "Give a table with the header `area_a,area_b` and a row for each pair."
         raise AtlasError(
             *(
-                replace(problem, remedy=remedy) if "columns" in problem.remedy else problem
+                replace(problem, remedy=remedy) if problem.setting == "columns" else problem
                 for problem in error.problems
             )
         ) from error

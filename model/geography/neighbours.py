@@ -7,11 +7,11 @@ import shapely
 from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import connected_components
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.series import Positions
+from model.core.text import listed
 from model.geography.plane import EARTH_RADIUS, across_date_line, is_on_earth, to_equal_area
 from model.geography.repair import repair
-from model.inputs.table import listed
-from model.series import Positions
 
 SLIVER_METRES = 1.0
 SLIVER_SHARE = 1e-3  # of a typical area's width, on a plane whose unit is unknown

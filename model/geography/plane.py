@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from pyproj import CRS
 
-from model.series import Floats
+from model.core.series import Floats
 
 Shapes = TypeVar("Shapes", gpd.GeoSeries, gpd.GeoDataFrame)
 

@@ -7,14 +7,14 @@ import shapely
 from pyproj import CRS
 
 from model.config.geography import PLANE, Areas
-from model.errors import AtlasError, Findings
+from model.core.errors import AtlasError, Findings
+from model.core.text import listed
 from model.geography.boundary_file import read_features
 from model.geography.links import build_links
+from model.geography.map import Geography
 from model.geography.neighbours import merge_by_position
 from model.geography.plane import LONGITUDE_LATITUDE, across_date_line, is_on_earth
 from model.geography.repair import repair
-from model.inputs.table import listed
-from model.study import Geography
 
 
 def read_geography(areas: Areas, findings: Findings) -> Geography:

@@ -13,14 +13,16 @@ from model import sampler
 from model.bundle.format import MANIFEST, Entry, Estimates, Manifest
 from model.bundle.write import remove_unused, write_manifest, write_map, write_series
 from model.config.file import Config
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.messages import message
+from model.fitting.job import Job, digest
 from model.geography.display import simplify
 from model.geography.plane import centroids
 from model.pipeline import cache
-from model.pipeline.job import Job, digest, entry_of
+from model.pipeline.estimates import entry_of, estimates_of
 from model.pipeline.workers import cluster, run_all
 from model.pipeline.workspace import Outcome, Record, Workspace, program
-from model.study import Study
+from model.study.study import Study
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -38,7 +40,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Running:
+class RunOptions:
     """How the work is spread. None of it changes a number."""
 
     jobs: int | None = None
@@ -48,30 +50,22 @@ class Running:
 
 def jobs_of(study: Study, config: Config) -> list[Job]:
     areas = study.geography.areas
-    shared: dict[str, Any] = {
-        "ids": areas.index,
-        "edges": study.geography.edges,
-        "settings": config.model,
-        "seed": config.seed,
-        "groups": areas[list(study.geography.groups)],
-        "centroids": centroids(areas),
-    }
-    return [
-        Job(
-            series,
-            covariates=study.covariates if series.name.measure == "sir" else None,
-            **shared,
-        )
-        for series in study.series
-        if not series.no_map
-    ]
+    shared = (
+        study.geography.edges,
+        config.model,
+        config.seed,
+        study.covariates,
+        areas[list(study.geography.groups)],
+        centroids(areas),
+    )
+    return [Job(series, areas.index, *shared) for series in study.series if not series.no_map]
 
 
 def build(
     study: Study,
     config: Config,
     workspace: Workspace,
-    running: Running,
+    options: RunOptions,
     *,
     inputs: str = "",
     description: str = "",
@@ -101,8 +95,8 @@ def build(
     def announce(sampled: int, latest: Entry | None = None) -> Manifest:
         edition = manifest.model_copy(update={"series": tuple(entries.values())})
         write_manifest(folder, edition)
-        if running.progress:
-            running.progress(Progress(edition, sampled, latest))
+        if options.progress:
+            options.progress(Progress(edition, sampled, latest))
         return edition
 
     sampled, finished = 0, True
@@ -112,7 +106,7 @@ def build(
     waiting = [job for name, job in jobs.items() if entries[name].status == "pending"]
     opening = [job for job in waiting if job.series.name.sex == "persons"][:1]
     waiting.sort(key=lambda job: not any(job is first for first in opening))
-    with closing(_settle_all(waiting, workspace.cache, running)) as results:
+    with closing(_finish_all(waiting, workspace.cache, options)) as results:
         for job, result in results:
             name = job.series.name
             if isinstance(result, Exception):
@@ -142,44 +136,46 @@ def _failed(entry: Entry, error: Exception) -> Entry:
         reason = str(error)
     else:
         reason = f"The fit stopped: {getattr(error, 'strerror', None) or str(error) or type(error).__name__}."
-    return entry.model_copy(update={"status": "failed", "reason": reason})
+    return entry.model_copy(update={"status": "failed", "reason": message("verbatim", text=reason)})
 
 
 @dataclass(frozen=True)
-class _Settled:
+class _Finished:
     estimates: Estimates
     draws: Path
     sampled: bool
 
 
-def _settle(store: cache.Cache, fit: Callable[[Job], "xr.DataTree"], job: Job) -> _Settled:
+def _fit_and_summarise(store: cache.Cache, fit: Callable[[Job], "xr.DataTree"], job: Job) -> _Finished:
     from model.fitting.fit import release
 
     cached = store.find(job)
     draws = cache.load(cached) if cached else fit(job)
     try:
         path = cached or store.save(job, draws)
-        return _Settled(job.estimates(draws), path, sampled=not cached)
+        return _Finished(estimates_of(job, draws), path, sampled=not cached)
     finally:
         release(draws)
 
 
-def _settle_all(
-    jobs: Sequence[Job], store: cache.Cache, running: Running
-) -> Generator[tuple[Job, _Settled | Exception], None, None]:
+def _finish_all(
+    jobs: Sequence[Job], store: cache.Cache, options: RunOptions
+) -> Generator[tuple[Job, _Finished | Exception], None, None]:
     if not jobs:
         return
     settings = jobs[0].settings
     room = max(1, MEMORY_BYTES // (12 * len(jobs[0].ids) * settings.chains * settings.draws))
-    if running.scheduler is None:
+    if options.scheduler is None:
         yield from run_all(
-            partial(_settle, store, Job.fit), jobs, running.jobs or min(loky.cpu_count(), room)
+            partial(_fit_and_summarise, store, Job.fit), jobs, options.jobs or min(loky.cpu_count(), room)
         )
         return
-    with cluster(running.scheduler) as client:
+    with cluster(options.scheduler) as client:
         # Only the sampling is sent away. A thread here waits for each fit, then stores and summarises it.
-        slots = running.jobs or min(max(2 * sum(client.nthreads().values()), 16), room)
-        yield from run_all(partial(_settle, store, partial(_fit_on, client)), jobs, slots, threads=True)
+        slots = options.jobs or min(max(2 * sum(client.nthreads().values()), 16), room)
+        yield from run_all(
+            partial(_fit_and_summarise, store, partial(_fit_on, client)), jobs, slots, threads=True
+        )
 
 
 def _fit_on(client: Any, job: Job) -> "xr.DataTree":

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from model.files import PARTIAL, replacing
+from model.core.files import PARTIAL, replacing
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from model.pipeline.job import Job
+    from model.fitting.job import Job
 
 NAME = re.compile(r"(?P<stem>[a-z0-9-]+\.[0-9a-f]{20})\.(?P<checksum>[0-9a-f]{8})\.nc")
 

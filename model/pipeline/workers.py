@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import loky
 import psutil
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

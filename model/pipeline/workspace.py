@@ -18,9 +18,9 @@ from pydantic import BaseModel
 
 from model.bundle.format import MANIFEST, Entry
 from model.config.file import Config, input_files
-from model.files import write_whole
+from model.core.files import write_whole
+from model.fitting.job import digest
 from model.pipeline.cache import Cache
-from model.pipeline.job import digest
 
 log = logging.getLogger(__name__)
 

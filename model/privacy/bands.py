@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from model.series import Counts
+from model.core.series import Counts
 
 
 def banded(counts: Counts, width: int | np.ndarray) -> Counts:

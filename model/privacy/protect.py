@@ -1,68 +1,36 @@
-"""The study that a public atlas is fitted from."""
+"""The series that a public atlas is fitted from."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from model.bundle.write import round_significant
-from model.errors import AtlasError
-from model.privacy.deaths import Exposure
+from model.core.messages import message
+from model.core.series import Counts, National, Series, SeriesName, round_significant
+from model.measures import MEASURES
 from model.privacy.wholes import release
-from model.ranges import at_one_ratio, at_own_rates
-from model.series import Counts, FollowUp, National, Series
-from model.study import Study
-
-TOO_FEW = "There are too few cases to show where they occur without the risk of identifying someone."
-EXPECTED_DIGITS = 3
-
-
-def protect(study: Study, below: int) -> Study:
-    if study.imported:
-        raise AtlasError.of(
-            "Estimates made elsewhere cannot be protected here, and they may give away small counts.",
-            "If they are already cleared for release, set `counts_are_public = true` under [privacy].",
-            place="estimates",
-        )
-    return replace(study, series=tuple(protect_series(study.series, len(study.geography.areas), below)))
 
 
 def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
-    mapped = [one for one in series if not one.no_map]
-    cases = {one.name: one.data for one in mapped if isinstance(one.data, Counts)}
-    exposures = {one.name: Exposure.of(one.data, areas) for one in mapped if isinstance(one.data, FollowUp)}
-    deaths = {name: exposure.deaths for name, exposure in exposures.items()}
-    bands = release(cases, areas, below) | release(deaths, areas, below)
+    measures = {one.name: MEASURES[one.name.measure](one.data, areas) for one in series if not one.no_map}
+    bands: dict[SeriesName, Counts] = {}
+    for code in MEASURES:
+        bands |= release(
+            {name: one.confidential for name, one in measures.items() if name.measure == code}, areas, below
+        )
 
     protected = []
     for one in series:
-        rows = bands.get(one.name)
-        if rows is None or not rows.lower.any():
-            national = round_national(one.national, one.years, below)
-            protected.append(replace(one, national=national, no_map=one.no_map or TOO_FEW))
-        elif one.name in exposures:
-            national = round_national(one.national, one.years, below)
-            survival = one.national.relative_survival
-            national = replace(national, relative_survival=survival and round(survival, 2))
-            protected.append(replace(one, data=exposures[one.name].follow_up(rows), national=national))
+        if one.name in bands and bands[one.name].lower.any():
+            data, national = measures[one.name].from_bands(bands[one.name], one.national)
+            survival = national.relative_survival and round(national.relative_survival, 2)
+            national = replace(round_national(national, one.years, below), relative_survival=survival)
+            protected.append(replace(one, data=data, national=national))
         else:
-            protected.append(_with_bands(one, cases[one.name], rows, below))
+            national = round_national(one.national, one.years, below)
+            protected.append(
+                replace(one, national=national, no_map=one.no_map or message("too_few_to_protect"))
+            )
     return protected
-
-
-def _with_bands(series: Series, counts: Counts, bands: Counts, below: int) -> Series:
-    """The exact total is kept out too, wherever two editions' totals could settle the new cases.
-
-    Expected counts at the map's own rates add up to it, so they are scaled to what the bands suggest. So
-    is the national figure of a cancer that most areas do not have, as each new case then shows by itself.
-    """
-    suggested = at_one_ratio(bands)[0].sum()
-    scale = suggested / bands.expected.sum() if at_own_rates(counts) else 1
-    bands = replace(bands, expected=round_significant(bands.expected * scale, EXPECTED_DIGITS))
-    national = series.national
-    if national.total and len(np.unique(bands.area[bands.lower > 0])) < len(np.unique(bands.area)) / 2:
-        rate = national.rate and national.rate * suggested / national.total
-        national = replace(national, total=suggested, rate=rate)
-    return replace(series, data=bands, national=round_national(national, series.years, below))
 
 
 def round_national(national: National, years: float | None, below: int) -> National:

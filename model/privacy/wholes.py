@@ -16,8 +16,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from model.core.period import ALL_YEARS
+from model.core.series import Counts, Floats, SeriesName
 from model.privacy.bands import banded, safe_from_total
-from model.series import Counts, Floats, SeriesName
 
 MANY_PIECES = 3
 FEW_EXPECTED = 4  # bands' worth; from here a band of twice the width loses less than the parts' bands do
@@ -125,13 +126,16 @@ def _divisions(
 
 def _within(part: SeriesName, whole: SeriesName) -> bool:
     """As far as sexes and years can tell."""
-    inside = whole.period[:4] <= part.period[:4] and part.period[-4:] <= whole.period[-4:]
-    return whole.sex in (part.sex, "persons") and (inside or not (part.period and whole.period))
+    inside = whole.span.holds(part.span) or ALL_YEARS in (whole.span, part.span)
+    return whole.sex in (part.sex, "persons") and inside
 
 
 def _overlap(one: SeriesName, other: SeriesName) -> bool:
-    years = one.period[:4] <= other.period[-4:] and other.period[:4] <= one.period[-4:]
-    return one.cancer == other.cancer and {one.sex, other.sex} != {"male", "female"} and years
+    return (
+        one.cancer == other.cancer
+        and {one.sex, other.sex} != {"male", "female"}
+        and one.span.overlaps(other.span)
+    )
 
 
 def _off_the_edges(bands: Counts, divisions: list[_Division], width: np.ndarray, areas: int) -> Counts:

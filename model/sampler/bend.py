@@ -15,8 +15,8 @@ Neither pull nor push depends on theta.
 
 from dataclasses import dataclass, field
 
+from model.core.series import Floats
 from model.sampler.lanes import add_to, kernel, load, splat, store, zeros
-from model.series import Floats
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from model.core.series import Floats
 from model.sampler.cholesky import restore
 from model.sampler.lanes import LANES, kernel, load, store, zeros
-from model.sampler.proposal import Table
+from model.sampler.proposal import ThetaTable
 from model.sampler.target import Target, half_square
-from model.series import Floats
 
 # A quarter turn would give an independent z. A little more offsets the repeats that rejections leave.
 TURN = 0.54 * math.pi
@@ -26,7 +26,7 @@ class Chains:
         rng.standard_normal(out=self.z)
 
     def iterate(
-        self, table: Table, iterations: int, steps: int, local_every: int
+        self, table: ThetaTable, iterations: int, steps: int, local_every: int
     ) -> Iterator[tuple[Floats, Floats]]:
         """Yield after each iteration the log acceptance ratios of its theta move and its z move."""
         target = self.target

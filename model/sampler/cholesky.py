@@ -3,9 +3,9 @@
 A factor is an (entry, LANES) array laid out by a `Pattern`, with each diagonal stored as its reciprocal.
 """
 
+from model.core.series import Floats, Positions
 from model.sampler.lanes import add_to, kernel, load, log, splat, sqrt, store, where_positive
 from model.sampler.pattern import Indices
-from model.series import Floats, Positions
 
 
 @kernel

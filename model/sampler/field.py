@@ -7,10 +7,10 @@ from scipy import fft, interpolate, sparse
 from scipy.sparse import csgraph
 from scipy.special import expit
 
+from model.core.series import Floats, Positions
 from model.sampler import cholesky
 from model.sampler.lanes import LANES, zeros
 from model.sampler.pattern import build_pattern
-from model.series import Floats, Positions
 
 LOGIT_RANGE = (-14.0, 20.0)
 NODES = 112

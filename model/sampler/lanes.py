@@ -16,7 +16,7 @@ from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from model.series import Floats
+from model.core.series import Floats
 
 LANES = 4
 

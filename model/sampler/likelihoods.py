@@ -12,8 +12,8 @@ from typing import Protocol
 
 import numpy as np
 
+from model.core.series import Floats, Positions
 from model.sampler.lanes import LANES, add_to, exp, kernel, load, log, splat, store
-from model.series import Floats, Positions
 
 NARROW = 24  # a range up to this wide is summed term by term, without overflow while mu < 1e12
 

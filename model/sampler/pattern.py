@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.series import Positions
 from model.sampler.lanes import kernel
-from model.series import Positions
 
 Indices = NDArray[np.uint32]
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from model.config.fitting import VariancePrior
+from model.core.series import Floats, Positions
 from model.sampler.likelihoods import Likelihood
-from model.series import Floats, Positions
 
 
 @dataclass(frozen=True)
-class Problem:
+class FieldModel:
     """Row r has eta = S[area[r]] + design[stratum[r]] @ beta, where S is a Leroux field on `edges`.
 
     The rows belong to each of `likelihoods` in turn. beta has independent normal priors, and adding

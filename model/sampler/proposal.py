@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import interpolate
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.series import Floats
 from model.sampler.lanes import LANES
 from model.sampler.target import Target, Whitening
-from model.series import Floats
 
 CELLS = 96  # along each side of the table
 DEPTH = 9.0  # the table covers where log g is within this of its peak
@@ -21,7 +21,7 @@ WIDEST_START = np.array([[-9.0, 2.0], [-6.0, 10.0]])
 
 
 @dataclass(frozen=True)
-class Table:
+class ThetaTable:
     """A density that is constant on each cell of a box. A fixed rho has one cell along its axis."""
 
     box: Floats  # (2, 2): the low and high end of each element of theta
@@ -95,7 +95,7 @@ class Table:
         return box
 
 
-def tabulate(target: Target, scratch: Whitening, box: Floats, nodes: int) -> Table:
+def tabulate(target: Target, scratch: Whitening, box: Floats, nodes: int) -> ThetaTable:
     """Find g at `nodes` points a side, and interpolate. The prior is steep but cheap, so it is added after.
 
     A variance that may be almost 0 makes the box long, while g still turns sharply at its upper end. That
@@ -115,7 +115,7 @@ def tabulate(target: Target, scratch: Whitening, box: Floats, nodes: int) -> Tab
     values = np.where(np.isfinite(values), values, values[np.isfinite(values)].min())
     log_g = _interpolation(along) @ (values @ _interpolation(nodes).T if free else values)
     log_g += target.problem.log_prior(_centres(box, log_g.shape))
-    return Table(box, log_g - log_g.max())
+    return ThetaTable(box, log_g - log_g.max())
 
 
 def _centres(box: Floats, shape: tuple[int, ...]) -> Floats:

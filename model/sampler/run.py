@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from model.core.series import Floats, Positions
 from model.sampler.chains import Chains, acceptance
 from model.sampler.lanes import LANES, kernel
-from model.sampler.problem import Problem
+from model.sampler.problem import FieldModel
 from model.sampler.target import Target
 from model.sampler.warmup import Tuning, warm_up
-from model.series import Floats, Positions
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,12 @@ class Draws:
     rho: Floats
     stats: dict[str, float]
 
+    def to_ratio(self) -> NDArray[np.float32]:
+        """Overwrites `centred`. Near rho = 1 an area with no links or cases can leave a float32's range."""
+        return np.exp(np.clip(self.centred, -60, 60, out=self.centred), out=self.centred)
 
-def to_ratio(log_ratio: NDArray[np.float32]) -> NDArray[np.float32]:
-    """In place. Near rho = 1 an area with neither links nor cases can stray beyond a float32's range."""
-    return np.exp(np.clip(log_ratio, -60, 60, out=log_ratio), out=log_ratio)
 
-
-def sample(problem: Problem, rng: np.random.Generator, *, chains: int, draws: int, thin: int = 1) -> Draws:
+def sample(problem: FieldModel, rng: np.random.Generator, *, chains: int, draws: int, thin: int = 1) -> Draws:
     """Keep every `thin`th iteration. Warm-up is `thin` times as thorough too."""
     shape = (chains, draws)
     centred = np.empty((*shape, problem.areas), np.float32)

@@ -24,14 +24,14 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
+from model.core.series import Floats
 from model.sampler import cholesky
 from model.sampler.bend import Bend
 from model.sampler.field import field_for
 from model.sampler.lanes import LANES, add_to, kernel, load, splat, store, zeros
 from model.sampler.pattern import Indices
-from model.sampler.problem import Problem
-from model.series import Floats
+from model.sampler.problem import FieldModel
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Whitening:
 
 
 class Target:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: FieldModel) -> None:
         self.problem = problem
         self.field = field_for(problem.areas, problem.edges, problem.design.shape[1])
         if problem.rho == 1 and self.field.components > 1:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from model.core.series import Floats
 from model.sampler.chains import CAREFUL_EVERY, Chains, acceptance
 from model.sampler.lanes import LANES, zeros
-from model.sampler.proposal import WIDEST_START, Table, tabulate
+from model.sampler.proposal import WIDEST_START, ThetaTable, tabulate
 from model.sampler.target import Target, Whitening
-from model.series import Floats
 
 REJECTION = 0.15  # aimed at, for z
 MAX_STEPS = 48
@@ -23,7 +23,7 @@ MAX_SKEW = 3.0  # it is 1 for a Poisson count, and nears 3 as excess deaths vani
 
 @dataclass(frozen=True)
 class Tuning:
-    table: Table
+    table: ThetaTable
     steps: int
     local_every: int
 
@@ -80,7 +80,7 @@ def warm_up(target: Target, rng: np.random.Generator, effort: int = 1) -> tuple[
     return chains, Tuning(table, steps, CAREFUL_EVERY if jumps > 0.75 else 3 if jumps > 0.4 else 1)
 
 
-def _learn(chains: Chains, table: Table, window: int, steps: int) -> None:
+def _learn(chains: Chains, table: ThetaTable, window: int, steps: int) -> None:
     """Fit the stand-in and the bend to real draws."""
     target, areas = chains.target, chains.target.problem.areas
     averages, x, weights = _Averages(target), zeros(target.pattern.size), target.area_weights()
@@ -112,7 +112,7 @@ def _learn(chains: Chains, table: Table, window: int, steps: int) -> None:
         target.set_bend(skew, centre, square - weights @ centre**2)
 
 
-def _approximate(target: Target, rng: np.random.Generator) -> Table:
+def _approximate(target: Target, rng: np.random.Generator) -> ThetaTable:
     """Before any chain runs: fit the stand-in and close in on theta by turns."""
     scratch, centre = target.new_whitening(), target.guess
     target.eta[:] = centre[:, None]

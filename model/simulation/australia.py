@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from model.errors import AtlasError
-from model.files import replacing, write_whole
-from model.resources import shipped
+from model.core.errors import AtlasError
+from model.core.files import replacing, write_whole
+from model.core.resources import shipped
 from model.simulation import australia_people as people
 from model.simulation.australia_cancers import CANCERS
 from model.simulation.australia_map import simulate_areas

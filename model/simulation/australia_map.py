@@ -8,10 +8,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import Delaunay, KDTree
 
+from model.core.resources import shipped
+from model.core.series import Floats, Positions
 from model.geography.plane import LONGITUDE_LATITUDE
 from model.geography.repair import repair
-from model.resources import shipped
-from model.series import Floats, Positions
 from model.simulation.maps import clip, voronoi_cells
 
 ALBERS = "EPSG:3577"  # metres

@@ -6,9 +6,9 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from model.core.resources import shipped
+from model.core.series import Floats, Positions
 from model.geography.neighbours import edges_for
-from model.resources import shipped
-from model.series import Floats, Positions
 from model.simulation import patients
 from model.simulation.australia_cancers import CANCERS, FIRST_YEAR, LAST_YEAR, Pattern, SimulatedCancer
 from model.simulation.australia_map import REMOTENESS

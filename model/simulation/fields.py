@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from model.series import Floats, Positions
+from model.core.series import Floats, Positions
 
 
 def leroux_field(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from model.series import Floats, Positions
+from model.core.series import Floats, Positions
 
 DAYS_A_YEAR = 365.25
 OLDEST = 110

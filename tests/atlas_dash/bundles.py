@@ -8,10 +8,11 @@ import pandas as pd
 import shapely
 from scipy.special import ndtr, ndtri
 
-from model.bundle.format import PERCENTILES, WAVE_POINTS, CovariateEffect, Entry, Estimates, Manifest
+from model.bundle.format import PERCENTILES, CovariateEffect, Entry, Estimates, Manifest
 from model.bundle.write import write_manifest, write_map, write_series
 from model.config.page import Page
-from model.series import National, SeriesName
+from model.core.series import National, SeriesName
+from model.core.wave import WAVE_POINTS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LINK = "<a href='/x'><b>bold</b></a>"

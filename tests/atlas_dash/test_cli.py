@@ -132,3 +132,17 @@ def test_a_built_wheel_runs_the_real_example_away_from_the_checkout(tmp_path):
     assert list((tmp_path / "site/model/sampler/__pycache__").glob("*.nbi"))
     (entry,) = Bundle.open(next((tmp_path / "work").rglob("manifest.json")).parent).ready
     assert (entry.event, entry.evidence) == ("deaths", "strong")
+
+
+def test_a_report_and_figures_from_the_command_line_are_private(tmp_path):
+    config = write_atlas(tmp_path, counts_table(["肺", "胃"]))
+    assert run("report", config, "--out", tmp_path / "out/checks.html", "--jobs", 1).returncode == 0
+    assert "2 series converged" in (tmp_path / "out/checks.html").read_text(encoding="utf-8")
+    assert "Wrote 6 files" in run("figures", config, "--out", tmp_path / "out", "--area", "A01").stdout
+    assert len(list(tmp_path.glob("out/private-sir-persons-*-map.pdf"))) == 2
+    assert os.name == "nt" or all(path.stat().st_mode & 0o077 == 0 for path in tmp_path.glob("out/*"))
+
+
+def test_app_py_opens_the_demo(tmp_path):
+    with serving(sys.executable, ROOT / "app.py", "germany", "--work", tmp_path) as address:
+        assert "Oral cavity cancer deaths in Germany" in fetch(address)

@@ -2,7 +2,11 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from atlas_dash.colours import AVERAGE, NO_ESTIMATE, STOPS, hex_colours, rgb
+from atlas_dash.colours import AVERAGE, NO_ESTIMATE, STOPS, as_hex, rgb
+
+
+def hex_colours(*arguments):
+    return as_hex(rgb(*arguments))
 
 
 def test_stops_are_evenly_spaced_in_log_ratio_and_flat_beyond():

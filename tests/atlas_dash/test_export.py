@@ -15,11 +15,12 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from atlas_dash import wording, workbook
-from atlas_dash.export import SUFFIXES, check_destination, csv_bytes, estimates_table, write_export
+from atlas_dash import wording
+from atlas_dash.export import workbook
+from atlas_dash.export.write import SUFFIXES, check_destination, csv_bytes, estimates_table, write_export
 from model.atlas import Atlas
 from model.bundle.read import Bundle
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from tests.atlas_dash.bundles import write_small
 from tests.atlas_dash.figures.atlases import bundle_of, squares
 
@@ -96,7 +97,7 @@ def test_a_workbook_holds_no_formula_or_link(awkward, tmp_path):
 
 def test_a_long_workbook_is_split_between_series(small, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 250)
-    monkeypatch.setattr(workbook, "BATCH_ROWS", 100)
+
     sheets = pd.read_excel(export(small, tmp_path / "out.xlsx"), sheet_name=None, engine="openpyxl")
     about = sheets.pop("About").to_csv()
     assert {name: len(sheet) for name, sheet in sheets.items()} == {
@@ -211,7 +212,7 @@ def test_a_failed_export_leaves_the_last_one(small, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(workbook, "_cells", full)
+    monkeypatch.setattr(workbook, "_about_sheet", full)
     with pytest.raises(OSError, match="No space"):
         export(small, tmp_path / "out.xlsx")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

@@ -7,7 +7,7 @@ import pytest
 from atlas_dash import wsgi
 from atlas_dash.serve import listen
 from model.bundle.format import VERSION
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from tests.atlas_dash.bundles import write_small
 
 

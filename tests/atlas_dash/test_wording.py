@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from atlas_dash import wording
-from atlas_dash.wording import Verdict
 from model.bundle.format import Entry, Manifest
-from model.series import National, SeriesName
+from model.core.series import National, SeriesName
+from model.core.verdict import Verdict, verdicts
 from tests.atlas_dash.bundles import LUNG, LUNG_EHR
 
 REAL = Manifest(
@@ -58,7 +58,7 @@ def test_the_verdict_turns_at_exactly_sixty_percent_and_follows_the_probability(
             "confidence": [0.6, 0.6, 0.598, np.nan],
         }
     )
-    assert wording.verdicts(table).tolist() == [
+    assert verdicts(table).tolist() == [
         Verdict.ABOVE,
         Verdict.BELOW,
         Verdict.UNCERTAIN,

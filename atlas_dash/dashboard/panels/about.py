@@ -24,7 +24,9 @@ def about(manifest: Manifest, entry: Entry | None) -> list[Any]:
         parts += _this_map(manifest, entry)
     for heading, paragraphs in guide.method(manifest).items():
         parts += _section(heading, paragraphs)
-    return parts + _section("Privacy", [manifest.protection]) + _section("Using the keyboard", [KEYBOARD])
+    return (
+        parts + _section("Privacy", [str(manifest.protection)]) + _section("Using the keyboard", [KEYBOARD])
+    )
 
 
 def _section(heading: str, paragraphs: list[str]) -> list[Any]:

@@ -10,8 +10,8 @@ from atlas_dash import colours, wording
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import parts
 from atlas_dash.dashboard.panels.parts import Request, button, note, tag
-from atlas_dash.wording import Verdict
 from model.bundle.format import Entry
+from model.core.verdict import Verdict, verdicts
 
 BAR_STEPS = 80
 
@@ -23,7 +23,7 @@ def groups(edition: Edition, entry: Entry, request: Request) -> list[Any]:
     grouping, summary = edition.groupings[chosen], edition.summary(entry)
     results = summary.groups[summary.groups["grouping"] == chosen].set_index("group")
     results = results.reindex(grouping.labels).drop(columns="grouping").astype(float)
-    results["verdict"] = wording.verdicts(results)
+    results["verdict"] = verdicts(results)
     has_ratio, has_excess = results["p50"].notna().any(), results["excess_p50"].notna().any()
 
     shown, pager = parts.paged(np.arange(len(grouping.labels)), request.page, "groups")
@@ -32,7 +32,7 @@ def groups(edition: Edition, entry: Entry, request: Request) -> list[Any]:
         highlight = f"group:{chosen}:{result.Index}"
         active = request.highlight == highlight
         name = button(
-            [result.Index, _bar(summary.areas[grouping.codes == code], request.shading)],
+            [result.Index, _bar(entry, summary.areas[grouping.codes == code], request.shading)],
             {"highlight": "" if active else highlight},
             aria_pressed=parts.pressed(active),
             data_key=highlight,
@@ -47,7 +47,7 @@ def groups(edition: Edition, entry: Entry, request: Request) -> list[Any]:
         rows.append(tag(html.Tr, cells))
 
     terms = wording.terms(entry)
-    extra = f"Extra {'deaths' if entry.name.measure == 'ehr' else terms.events.lower()}"
+    extra = f"Extra {terms.extra}"
     headings = [grouping.title]
     key = "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
     if has_ratio:
@@ -83,16 +83,18 @@ def _choices(edition: Edition, chosen: str) -> Any:
     )
 
 
-def _bar(areas: pd.DataFrame, shading: bool) -> Any:
+def _bar(entry: Entry, areas: pd.DataFrame, shading: bool) -> Any:
     """Likely below on the left and likely above on the right, so that shading leaves three clean bands."""
-    verdicts = wording.verdicts(areas)
+    calls = verdicts(areas)
     steps = min(len(areas), BAR_STEPS)
-    order = np.lexsort((areas["p50"], verdicts))
+    order = np.lexsort((areas["p50"], calls))
     sample = areas.iloc[order[((np.arange(steps) + 0.5) * len(areas) / steps).astype(int)]]
-    fills = colours.hex_colours(sample["p50"], sample["confidence"] if shading else None)
+    fills = colours.as_hex(colours.fills(entry, sample, shading=shading))
     stops = ", ".join(f"{fill} 0 {100 * (step + 1) / steps:.2f}%" for step, fill in enumerate(fills))
-    counts = np.bincount(verdicts, minlength=len(Verdict))
-    words = ", ".join(f"{counts[kind]:,} {kind.label.lower()}" for kind in Verdict if counts[kind])
+    counts = np.bincount(calls, minlength=len(Verdict))
+    words = ", ".join(
+        f"{counts[kind]:,} {wording.VERDICTS[kind].lower()}" for kind in Verdict if counts[kind]
+    )
     return tag(
         html.Span,
         className="colour-bar",

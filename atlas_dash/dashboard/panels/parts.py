@@ -9,8 +9,8 @@ from dash import html
 from pydantic import BaseModel, Field
 
 from atlas_dash import wording
-from atlas_dash.wording import Verdict
 from model.bundle.format import Manifest
+from model.core.verdict import Verdict
 
 PAGE_ROWS = 25
 
@@ -66,7 +66,12 @@ def grid(headings: Sequence[Any], rows: Sequence[Any], kind: str) -> Any:
 
 def verdict_label(code: int) -> Any:
     verdict = Verdict(code)
-    return tag(html.Span, verdict.label, className=f"verdict verdict-{code}", data_sign=verdict.sign)
+    return tag(
+        html.Span,
+        wording.VERDICTS[verdict],
+        className=f"verdict verdict-{code}",
+        data_sign=wording.SIGNS[verdict],
+    )
 
 
 def ratio_with_interval(row: Any) -> list[Any]:

@@ -10,12 +10,12 @@ from dash import html
 from atlas_dash import colours, wording
 from atlas_dash.dashboard.edition import PANEL_COLUMNS, Edition
 from atlas_dash.dashboard.panels.parts import Request, button, caption, grid, note, tag
-from atlas_dash.wording import Verdict
 from model.bundle.format import Entry
+from model.core.verdict import Verdict, verdicts
+from model.measures import MEASURES
 
 REACH = 2  # the small interval bars run from 1 / REACH to REACH
 NOT_READY = {"pending": "Being fitted", "no_map": "No map", "failed": "Held back"}
-HINTS = {"sir": "higher is more common", "ehr": "higher is worse survival"}
 KEY = (
     "Each bar is the 80% interval, and the upright line is the {average}. "
     "▲\u00a0likely above, ▼\u00a0likely below, ○\u00a0uncertain. Choose a result to see its map."
@@ -29,11 +29,10 @@ def profile(edition: Edition, current: Entry, request: Request) -> list[Any]:
     by_cancer: dict[str, list[Entry]] = {}
     for entry in manifest.series:
         by_cancer.setdefault(entry.name.cancer, []).append(entry)
-    kinds = {entry.name.measure: entry for entry in manifest.series}
-    measures = sorted(kinds, reverse=True)
+    kinds = {entry.name.measure: wording.terms(entry) for entry in manifest.series}
+    measures = [code for code in MEASURES if code in kinds]
     headings = [
-        tag(html.Th, [wording.terms(kinds[measure]).events, tag(html.Small, HINTS[measure])], scope="col")
-        for measure in measures
+        tag(html.Th, [kinds[m].events, tag(html.Small, kinds[m].hint)], scope="col") for m in measures
     ]
 
     def row(label: str, entries: list[Entry]) -> Any:
@@ -89,7 +88,7 @@ def _nearest(entries: list[Entry], current: Entry) -> Entry | None:
 def _result(edition: Edition, entry: Entry, current: Entry, request: Request) -> Any:
     if entry.status == "ready":
         area = edition.summary(entry).areas.iloc[request.area].to_numpy()
-        content, words = _bar(pd.DataFrame([area], columns=PANEL_COLUMNS), request.shading)
+        content, words = _bar(entry, pd.DataFrame([area], columns=PANEL_COLUMNS), request.shading)
     else:
         content = words = NOT_READY[entry.status]
     return button(
@@ -103,18 +102,26 @@ def _result(edition: Edition, entry: Entry, current: Entry, request: Request) ->
     )
 
 
-def _bar(area: pd.DataFrame, shading: bool) -> tuple[Any, str]:
+def _bar(entry: Entry, area: pd.DataFrame, shading: bool) -> tuple[Any, str]:
     """A one-row table as a small interval bar, and in words."""
-    verdict = Verdict(wording.verdicts(area)[0])
+    verdict = Verdict(verdicts(area)[0])
     if verdict == Verdict.NO_ESTIMATE:
-        return verdict.label, verdict.label
-    p10, p50, p90, _, confidence = area.iloc[0]
+        return wording.VERDICTS[verdict], wording.VERDICTS[verdict]
+    p10, p50, p90, *_ = area.iloc[0]
     places = 50 + 50 * np.log(np.clip([p10, p50, p90], 1 / REACH, REACH)) / np.log(REACH)
     style = {f"--{name}": f"{place:.1f}%" for name, place in zip(("low", "mid", "high"), places, strict=True)}
-    style["--colour"] = colours.hex_colours(p50, confidence if shading else None)[0]
+    style["--colour"] = colours.as_hex(colours.fills(entry, area, shading=shading))[0]
     difference = wording.difference(p50)
     content = [
         tag(html.Span, className="interval", style=style),
-        tag(html.Span, difference, className=f"verdict verdict-{verdict.value}", data_sign=verdict.sign),
+        tag(
+            html.Span,
+            difference,
+            className=f"verdict verdict-{verdict.value}",
+            data_sign=wording.SIGNS[verdict],
+        ),
     ]
-    return content, f"{difference}, {verdict.label.lower()}, 80% interval {wording.interval(p10, p90)}"
+    return (
+        content,
+        f"{difference}, {wording.VERDICTS[verdict].lower()}, 80% interval {wording.interval(p10, p90)}",
+    )

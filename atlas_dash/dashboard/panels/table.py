@@ -9,21 +9,21 @@ from atlas_dash import colours, wording
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import parts
 from atlas_dash.dashboard.panels.parts import Request, button, note, tag
-from atlas_dash.wording import Verdict
 from model.bundle.format import Entry
+from model.core.verdict import Verdict, verdicts
 
 DEFAULT_SORT = "-ratio"  # a minus sign is highest first
 
 
 def table(edition: Edition, entry: Entry, request: Request) -> list[Any]:
     areas = edition.summary(entry).areas
-    verdicts = wording.verdicts(areas)
+    calls = verdicts(areas)
     ratio = areas["p50"].to_numpy()
     keys = {
         "name": edition.name_ranks,
         "ratio": ratio,
         "confidence": areas["confidence"].to_numpy(),
-        "verdict": np.where(verdicts == Verdict.NO_ESTIMATE, np.nan, verdicts),
+        "verdict": np.where(calls == Verdict.NO_ESTIMATE, np.nan, calls),
     }
     sort = request.sort if request.sort.removeprefix("-") in keys else DEFAULT_SORT
     direction = -1 if sort.startswith("-") else 1
@@ -38,8 +38,8 @@ def table(edition: Edition, entry: Entry, request: Request) -> list[Any]:
         return [parts.caption(edition.manifest, title), note("No area matches.")]
 
     shown, pager = parts.paged(order, request.page, "areas")
-    page = areas.iloc[shown].assign(verdict=verdicts[shown], name=edition.bundle.names.iloc[shown].tolist())
-    page["colour"] = colours.hex_colours(page["p50"], page["confidence"] if request.shading else None)
+    page = areas.iloc[shown].assign(verdict=calls[shown], name=edition.bundle.names.iloc[shown].tolist())
+    page["colour"] = colours.as_hex(colours.fills(entry, page, shading=request.shading))
     page["confidence"] = wording.confidence_percent(page["confidence"].to_numpy())
     headings = [
         _heading("Area", "name", sort),

@@ -29,10 +29,10 @@ def test_shading_changes_only_uncertain_areas_and_makes_no_request(reader, lung)
     reader.open().wait_for_charts()
     opening = len(reader.requests)
     shaded = reader.colours(*AREAS)
-    assert shaded == colours.hex_colours(lung["p50"], lung["confidence"])[:EMPTY]
+    assert shaded == colours.as_hex(colours.rgb(lung["p50"], lung["confidence"]))[:EMPTY]
     reader.press("Confidence shading", "switch")
     plain = reader.colours(*AREAS)
-    assert plain == colours.hex_colours(lung["p50"])[:EMPTY]
+    assert plain == colours.as_hex(colours.rgb(lung["p50"]))[:EMPTY]
     assert plain[LOW] == shaded[LOW] == "#2C7BB6" and plain[UNSURE] != shaded[UNSURE]
     assert reader.colours(EMPTY)[0] not in plain
     reader.hover(HIGH)
@@ -125,7 +125,7 @@ def test_two_maps_share_hover_and_zoom(reader, bundle):
         label="Lung: diagnoses in males, 2012–2016"
     )
     males = bundle.estimates(bundle.ready[1]).areas
-    wanted = colours.hex_colours(males["p50"], males["confidence"])
+    wanted = colours.as_hex(colours.rgb(males["p50"], males["confidence"]))
     eventually(lambda: reader.colours(HIGH, LOW, which="second"), [wanted[HIGH], wanted[LOW]])
     reader.hover(HIGH, "second")
     reader.sees("#first-map .hover-label", "SIR 1.23, likely above")

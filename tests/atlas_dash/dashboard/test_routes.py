@@ -13,7 +13,7 @@ import shapely
 from pydantic import ValidationError
 
 from atlas_dash.dashboard import create_app
-from atlas_dash.dashboard.shelf import Shelf
+from atlas_dash.dashboard.delivery import kept
 from model.bundle.format import Manifest
 from model.bundle.write import write_manifest, write_map
 from model.config.page import Page
@@ -200,12 +200,12 @@ def test_a_plane_keeps_its_proportions_holes_and_north(tmp_path):
     np.testing.assert_allclose(points * 8000 / points[:, 0].max(), expected, atol=1)
 
 
-def test_the_shelf_makes_an_item_once_and_drops_the_least_recent():
+def test_the_cache_makes_an_item_once_and_drops_the_least_recent():
     made = []
-    shelf = Shelf(30, len)
+    cache = kept(30, len)
 
     def get(key):
-        return shelf.get(key, lambda: made.append(key) or bytes(10))
+        return cache(key, lambda: made.append(key) or bytes(10))
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(get, "a" * 50))

@@ -8,7 +8,7 @@ import shapely
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
 from model.bundle.write import write_manifest, write_map, write_series
-from model.series import SeriesName
+from model.core.series import SeriesName
 from tests.atlas_dash.bundles import estimates
 
 

@@ -20,7 +20,7 @@ from atlas_dash.figures.sheet import house_style
 from atlas_dash.figures.write import find_areas
 from model.bundle.read import Bundle
 from model.config.page import Page
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from model.pipeline.workers import run_all
 from tests.atlas_dash.bundles import write_small
 from tests.atlas_dash.figures.atlases import bundle_of, squares

@@ -8,9 +8,9 @@ import pytest
 from atlas_dash.report import write, write_report
 from model import Atlas, AtlasError
 from model.bundle.table import estimates_table
-from model.simulation.maps import irregular_map
 from tests.atlases import AREAS, counts_table, write_atlas
-from tests.model.inputs import registry
+from tests.maps import irregular_map
+from tests.model import registry
 
 HOSTILE = '<script>alert("`x`")</script>'
 IDS = irregular_map(AREAS).areas.index

@@ -5,8 +5,10 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from model.checks.closeness import scales
+from model.checks.variation import variation_p
+from model.core.series import Counts, FollowUp, Term
+from model.measures.ehr import Excess
 from model.privacy.bands import banded
-from model.series import Counts, FollowUp, Term
 
 
 def cities(areas, rng):
@@ -30,6 +32,10 @@ def follow_up(expected, ratio, rng):
     background = expected[area] * rng.uniform(0.3, 1.7, len(expected))[area]
     deaths = rng.poisson(background + (expected * ratio)[area]).astype(float)
     return FollowUp(area, deaths, background, 10 * expected[area], (Term("year", ("1", "2"), year),))
+
+
+def excess_deaths_p(rows, national, centroids, rng):
+    return variation_p(Excess(rows, len(national)).events(national), centroids, rng)
 
 
 def dense_statistics(maps, expected, centroids):

@@ -13,15 +13,16 @@ from model.checks import verdicts
 from model.checks.assess import assess
 from model.checks.goodness import goodness
 from model.checks.observations import Observations, all_draws
-from model.config.fitting import Model
-from model.errors import AtlasError
-from model.fitting.excess import Excess
+from model.config.fitting import ModelSettings
+from model.core.errors import AtlasError
+from model.core.series import Counts, Series, SeriesName
+from model.fitting.job import Job
 from model.fitting.summary import summarise
 from model.geography.plane import centroids
-from model.pipeline.job import Job
-from model.series import Counts, Series, SeriesName
+from model.measures.ehr import Excess
+from model.measures.sir import Incidence
 from model.simulation.fields import leroux_field
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.checks.tango import follow_up, patients, table
 
 AREAS = 150
@@ -35,7 +36,7 @@ def job_of(data, covariates=None, **settings):
         Series(name, data),
         areas.index,
         MAP.edges,
-        Model(**settings),
+        ModelSettings(**settings),
         1,
         covariates,
         areas[[]],
@@ -64,7 +65,14 @@ def fitted(kind):
 
 def goodness_of(data, fit):
     expected = fit["constant_data"]["expected"].to_numpy()
-    return goodness(Observations.of(data, fit), expected, MAP.edges, np.random.default_rng(2))
+    return goodness(
+        Observations.of(
+            (Incidence if isinstance(data, Counts) else Excess)(data, len(fit["posterior"]["area"])), fit
+        ),
+        expected,
+        MAP.edges,
+        np.random.default_rng(2),
+    )
 
 
 @pytest.mark.parametrize("kind", ["exact", "hidden", "survival"])
@@ -109,7 +117,7 @@ def test_deaths_that_end_the_time_at_risk_pass_the_predictive_check(hazard):
     rng = np.random.default_rng(4)
     rows = patients(rng.poisson(2, 3000), hazard, rng)
     columns = (rows.area, rows.deaths, rows.deaths, rows.expected_deaths, rows.person_years, 0 * rows.area)
-    truth = Observations(*columns, np.full((1, 200), hazard), np.ones((200, 3000), np.float32), survival=True)
+    truth = Observations(*columns, np.full((1, 200), hazard), np.ones((200, 3000), np.float32), poisson=False)
     result = goodness(truth, np.bincount(rows.area, hazard * rows.person_years, 3000), MAP.edges, rng)
     assert np.median(result.further) == pytest.approx(1, abs=0.1)
 

@@ -2,13 +2,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
-import xarray as xr
 from scipy import stats
 
 from model.checks.closeness import forms
-from model.checks.variation import Null, counts_p, excess_deaths_p, variation_p
-from model.series import Counts
-from tests.model.checks.tango import cities, dense_p, dense_statistics, follow_up, patients, table
+from model.checks.variation import Null, counts_p
+from model.core.series import Counts
+from tests.model.checks.tango import (
+    cities,
+    dense_p,
+    dense_statistics,
+    excess_deaths_p,
+    follow_up,
+    patients,
+    table,
+)
 
 
 def statistics(maps, expected, centroids):
@@ -75,8 +82,7 @@ def test_a_cluster_in_one_city_is_strong_evidence_even_with_counts_hidden():
     ratio = np.ones(500)
     ratio[np.argsort(np.linalg.norm(centroids - centroids[0], axis=1))[:12]] = 3
     assert counts_p(table(rng.poisson(expected * ratio), expected, hide=True), centroids, rng) == 0.001
-    fit = xr.DataTree.from_dict({"constant_data": xr.Dataset({"expected": ("area", 2 * expected)})})
-    assert variation_p(follow_up(expected, ratio, rng), fit, centroids, rng) == 0.001
+    assert excess_deaths_p(follow_up(expected, ratio, rng), 2 * expected, centroids, rng) == 0.001
 
 
 def test_hidden_counts_stand_as_their_null_expectation():

@@ -1,9 +1,9 @@
 import pytest
 
 from model.config.file import input_files, load_config
-from model.config.reference import page
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from tests.atlases import ROOT
+from tests.settings_page import page
 
 AREAS = '[areas]\nfile = "a.gpkg"\n'
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from model.inputs.survival.summaries import as_follow_up
-from model.series import Counts, Series, SeriesName
+from model.core.series import Counts, Series, SeriesName
+from model.survival.summaries import as_follow_up
 from tests.model.privacy import attacks
 
 

@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 
 import model
-from benchmarks.validation import agreement, simulate
 from tests.model.sampler.dense import laplacian
+from tests.validation import agreement, simulate
 
 
 @pytest.mark.parametrize("case", agreement.shipped(), ids=lambda case: case.name)

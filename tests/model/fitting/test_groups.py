@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from model.fitting.events import Events
+from model.core.series import Counts
 from model.fitting.groups import summarise_groups
-from model.privacy.deaths import Exposure
+from model.measures import MEASURES
+from model.measures.ehr import Excess
+from model.measures.sir import Incidence
 from model.privacy.protect import protect_series
-from model.series import Counts
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.fitting import grouped
 from tests.model.privacy.attacks import BOWEL
 
@@ -20,7 +21,7 @@ def groups_of(lower, upper, **options):
     counts = Counts(
         np.arange(4), np.array(lower, float), np.array(upper, float), np.array([20.0, 30, 40, 10])
     )
-    events, rng = Events.of(counts, None), np.random.default_rng(1)
+    events, rng = Incidence(counts, 5).events(None), np.random.default_rng(1)
     return summarise_groups(events, np.ones(5), ZONES, rng, **options).set_index("group")
 
 
@@ -53,14 +54,14 @@ def test_80_percent_intervals_hold_the_truth_exact_and_as_published(mean, hazard
     for _ in range(300):
         groups = grouped.classes(geography, rng)[["fifth", "remoteness"]]
         exact, ratio = grouped.series(geography, groups, mean, rng, hazard)
-        if hazard is None:
-            weights = exact.data.expected
-        else:
-            exposure = Exposure.of(exact.data, 100)
-            weights = exposure.deaths.by_area(100)[2] * (1 - exposure.background)
+        weights = exact.data.expected if hazard is None else Excess(exact.data, 100).at_national_rates[1]
         for name, one in (("exact", exact), ("published", protect_series((exact,), 100, 5)[0])):
             table = summarise_groups(
-                Events.of(one.data, weights), np.ones(100), groups, rng, own_average=True
+                MEASURES[one.name.measure](one.data, 100).events(weights),
+                np.ones(100),
+                groups,
+                rng,
+                own_average=True,
             )
             tables.append(grouped.covered(table, groups, ratio, weights).assign(fit=name))
     assert pd.concat(tables).groupby(["fit", "grouping"])["covered"].mean().between(0.75, 0.85).all()

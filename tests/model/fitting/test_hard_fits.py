@@ -6,9 +6,9 @@ import pytest
 from scipy import special, stats
 
 import model
-from benchmarks.validation import simulate
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from model.fitting import fit as fitting
+from tests.validation import simulate
 
 PLACE = simulate.map_of(40)
 IDS, NEIGHBOURS = PLACE.ids, PLACE.neighbours

@@ -4,10 +4,10 @@ import pytest
 from scipy import integrate, stats
 
 import model
-from model.fitting.events import Events
+from model.core.events import Events
 from model.fitting.fit import predicted
 from model.fitting.outliers import Prediction
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.privacy import attacks
 
 MAP = irregular_map(150)

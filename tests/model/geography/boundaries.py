@@ -4,7 +4,7 @@ import geopandas as gpd
 import shapely
 
 from model.config.geography import Areas
-from model.errors import Findings
+from model.core.errors import Findings
 from model.geography.read import read_geography
 
 BRITISH_GRID = "EPSG:27700"

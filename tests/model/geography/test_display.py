@@ -5,7 +5,7 @@ import shapely
 from model.geography import display
 from model.geography.display import simplify
 from model.geography.plane import to_equal_area
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.geography.boundaries import frame, links, read, square
 
 

@@ -4,9 +4,9 @@ import pytest
 import shapely
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from model.geography.neighbours import components, edges_for, links_to_detached, touching
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.geography.boundaries import frame, links, read, square
 
 MAINLAND = {"M": square(0, 0), "N": square(1, 0), "O": square(2, 0)}

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import shapely
 
-from model.errors import AtlasError
+from model.core.errors import AtlasError
 from model.geography import boundary_file
 from model.geography.plane import centroids, to_equal_area
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 from tests.model.geography.boundaries import frame, links, read, read_file, square
 
 PAIR = {"A": square(0, 0), "B": square(1, 0)}

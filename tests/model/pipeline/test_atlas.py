@@ -10,7 +10,7 @@ import xarray as xr
 from model import Atlas, AtlasError
 from model.bundle.read import Bundle
 from model.fitting import fit as fitting
-from model.pipeline.job import Job
+from model.fitting.job import Job
 from model.pipeline.workers import run_all
 from tests.atlases import AREAS, contents, counts_table, write_atlas
 
@@ -96,7 +96,7 @@ def test_an_unconverged_series_is_named_and_stops_no_other(tmp_path, monkeypatch
     config = write_atlas(tmp_path)
     bowel, lung = Atlas(config).fit(jobs=1).manifest.series
     assert (bowel.status, bowel.file, lung.status) == ("failed", None, "ready")
-    assert "did not converge" in bowel.reason
+    assert "did not converge" in str(bowel.reason)
     assert set(Atlas(config).estimates()["cancer"]) == {"Lung"}
     assert len(draw_files(config)) == 1
     assert len(sampled) == 2
@@ -123,7 +123,7 @@ def test_a_full_disk_is_not_remembered_as_a_failure(tmp_path, monkeypatch):
     config = write_atlas(tmp_path)
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", fill)
-        assert all("No space" in entry.reason for entry in Atlas(config).fit(jobs=1).manifest.series)
+        assert all("No space" in str(entry.reason) for entry in Atlas(config).fit(jobs=1).manifest.series)
     assert draw_files(config) == []
     assert len(Atlas(config).fit(jobs=1).ready) == 2
 

@@ -11,14 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import poisson
 
-from model.config.fitting import Model
+from model.config.fitting import ModelSettings
+from model.core.series import Counts, Series, SeriesName
 from model.fitting.fit import fit_series
 from model.fitting.summary import summarise
-from model.inputs.survival.summaries import as_follow_up
+from model.measures.ehr import Excess
+from model.measures.sir import Incidence
 from model.privacy.protect import protect_series
-from model.series import Counts, Series, SeriesName
 from model.simulation.fields import leroux_field
 from model.simulation.patients import years_to_cancer_death
+from model.survival.summaries import as_follow_up
 
 LUNG = np.array([0.9, 0.45, 0.25, 0.15, 0.1])  # excess hazards by follow-up year
 BOWEL = LUNG / 5
@@ -93,7 +95,10 @@ def patients(cases, baseline, ratio, rng):
 
 def fitted(data, geography, rng):
     """Medians, which are 1 where there is no estimate, and expected counts or excess deaths."""
-    fit = fit_series(data, geography.areas.index, geography.edges, Model(), rng)
+    kind = Incidence if isinstance(data, Counts) else Excess
+    fit = fit_series(
+        kind(data, len(geography.areas)), geography.areas.index, geography.edges, ModelSettings(), rng
+    )
     return summarise(fit)["p50"].fillna(1).to_numpy(), fit["constant_data"]["expected"].to_numpy()
 
 
@@ -146,7 +151,4 @@ def attack(overlap, geography, rng):
 
 
 def _by_area(data, size):
-    if not isinstance(data, Counts):
-        most = data.deaths if data.most_deaths is None else data.most_deaths
-        data = Counts(data.area, data.deaths, most, most)
-    return data.by_area(size)[:2]
+    return [np.bincount(data.area, end, size) for end in (data.lower, data.upper)]

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from model.core.series import Counts, Series, SeriesName
 from model.privacy.protect import protect_series
-from model.series import Counts, Series, SeriesName
 
 SHARES = np.array([140, 130, 120, 100, 95, 45, 38, 33, 30, 28, 25, 22, 20, 18, 17, 15, 14, 12, 10, 7.0])
 SHARES /= SHARES.sum()  # of twenty cancers, about as in a rich country

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from model.inputs.survival.summaries import as_follow_up
+from model.core.series import Counts, National, Series, SeriesName
 from model.privacy.bands import banded
 from model.privacy.protect import protect_series, round_national
 from model.privacy.wholes import release
-from model.series import Counts, National, Series, SeriesName
-from model.simulation.maps import irregular_map
+from model.survival.summaries import as_follow_up
+from tests.maps import irregular_map
 from tests.model.privacy import attacks, audit
 
 TABLES = st.lists(st.sampled_from([0, 0, 1, 1, 2, 3, 4, 4, 5, 7, 9, 10, 38]), min_size=2, max_size=30)

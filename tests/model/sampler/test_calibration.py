@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.validation.calibration import FAULTS, LEVEL, SETTINGS, calibrate
+from tests.validation.calibration import FAULTS, LEVEL, SETTINGS, calibrate
 
 
 @pytest.mark.parametrize("likelihood", SETTINGS)

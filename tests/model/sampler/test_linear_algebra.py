@@ -3,11 +3,11 @@ import pytest
 from numba import njit
 from scipy.special import expit
 
-from benchmarks.validation.simulate import map_of
 from model.sampler import cholesky, lanes
 from model.sampler.field import Field
 from model.sampler.lanes import LANES, load, store, zeros
 from tests.model.sampler.dense import laplacian
+from tests.validation.simulate import map_of
 
 RNG = np.random.default_rng(1)
 GRAPHS = {

@@ -5,15 +5,15 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from benchmarks.validation.calibration import DESIGN, FIXED_MEAN
-from benchmarks.validation.simulate import map_of
 from model.config.fitting import VariancePrior
 from model.sampler.lanes import LANES, zeros
 from model.sampler.likelihoods import ExcessDeaths
-from model.sampler.problem import Problem
+from model.sampler.problem import FieldModel
 from model.sampler.proposal import tabulate
 from model.sampler.target import Target
 from tests.model.sampler.dense import laplacian
+from tests.validation.calibration import DESIGN, FIXED_MEAN
+from tests.validation.simulate import map_of
 
 AREAS, SIZE, EDGES = 12, 15, map_of(12).edges
 AREA, STRATUM = np.divmod(np.arange(4, 4 * AREAS), 4)  # the first area has no rows
@@ -24,7 +24,7 @@ LEVEL = np.array([1.0, 1, 0])
 def arbitrary_target(rho, bent, rng):
     rows = (ExcessDeaths(DEATHS, np.full(len(AREA), 0.5), np.ones(len(AREA))),)
     priors = (FIXED_MEAN, np.array([0.3, 0.5, 2]), VariancePrior(inverse_gamma=(2, 0.3)), (2, 3), rho)
-    target = Target(Problem(AREAS, EDGES, rows, AREA, STRATUM, DESIGN, LEVEL, *priors))
+    target = Target(FieldModel(AREAS, EDGES, rows, AREA, STRATUM, DESIGN, LEVEL, *priors))
     target.set_stand_in(rng.normal(size=len(AREA)), rng.gamma(2, size=len(AREA)))
     if bent:
         target.set_bend(2.0, rng.normal(0, 0.3, AREAS), 0.1)

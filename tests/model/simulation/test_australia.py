@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from model.config.file import load_config
-from model.errors import AtlasError
-from model.inputs.prepare import prepare
+from model.core.errors import AtlasError
 from model.simulation.australia import write_example
 from model.simulation.australia_map import simulate_areas
+from model.study.prepare import prepare
 
 
 @pytest.fixture(scope="module")

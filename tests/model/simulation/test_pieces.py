@@ -4,7 +4,7 @@ import pytest
 from model.geography.neighbours import components
 from model.simulation import patients
 from model.simulation.fields import leroux_field
-from model.simulation.maps import irregular_map
+from tests.maps import irregular_map
 
 
 @pytest.mark.parametrize("rho", [0, 0.8, 1])

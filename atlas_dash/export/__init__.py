@@ -1,0 +1,1 @@
+"""Estimates as files for spreadsheets and GIS."""

@@ -1,0 +1,141 @@
+"""Fit one map from pandas objects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from pydantic import ValidationError
+
+from model.config.file import problems_of
+from model.config.fitting import ModelSettings
+from model.core.errors import AtlasError, Findings
+from model.core.series import Counts
+from model.fitting.fit import fit_series
+from model.geography.neighbours import edges_for
+from model.measures.ehr import Excess
+from model.measures.sir import Incidence
+from model.survival.table import follow_up_from_frame
+
+
+def fit_incidence(
+    observed: pd.Series,
+    expected: pd.Series,
+    neighbours: pd.DataFrame,
+    *,
+    at_most: pd.Series | None = None,
+    covariates: pd.DataFrame | None = None,
+    seed: int = 1,
+    **settings: Any,
+) -> xr.DataTree:
+    """Fit the SIR model, and return converged draws with the areas sorted by id.
+
+    `observed` and `expected` are indexed by area id. An area with a missing count, or with nothing
+    observed or expected, has no estimate but still links its neighbours. Where `at_most` has a value, the
+    count lies between `observed` and it. `neighbours` is two columns of id pairs, or a GeoDataFrame.
+    `covariates` has a numeric column for each. `settings` are the keys of the config's `[model]`.
+    """
+    ids = _area_ids(observed=observed, expected=expected, at_most=at_most, covariates=covariates)
+    lower, mean = _numbers(observed, ids, "observed"), _numbers(expected, ids, "expected")
+    upper = lower if at_most is None else _numbers(at_most, ids, "at_most")
+    upper = np.where(np.isnan(upper), lower, upper)
+    findings = Findings()
+    for wrong, what in (
+        (~ids.isin(observed.index) | ~ids.isin(expected.index), "Not in both `observed` and `expected`"),
+        ((lower < 0) | (mean < 0) | np.isinf(lower) | np.isinf(mean), "A negative or infinite count"),
+        ((lower > 0) & ~(mean > 0), "Cases observed where none are expected"),
+        (upper < lower, "`at_most` is below `observed`"),
+    ):
+        if wrong.any():
+            named = ", ".join(map(str, ids[wrong][:5]))
+            findings.refuse(
+                f"{what}: {wrong.sum()} areas, such as {named}.",
+                "Correct them, or set `observed` to NaN there.",
+            )
+    findings.raise_problems()
+    area = np.flatnonzero(~np.isnan(lower) & (mean > 0))
+    if covariates is not None:
+        columns = {
+            name: _numbers(column, ids, str(name)) for name, column in pd.DataFrame(covariates).items()
+        }
+        covariates = pd.DataFrame(columns) if columns else None
+    counts = Counts(area, lower[area], upper[area], mean[area])
+    return fit_series(
+        Incidence(counts, len(ids), covariates),
+        ids,
+        edges_for(neighbours, ids),
+        _settings(settings),
+        _rng(seed),
+    )
+
+
+def fit_survival(
+    follow_up: pd.DataFrame, neighbours: pd.DataFrame, *, seed: int = 1, **settings: Any
+) -> xr.DataTree:
+    """Fit the EHR model, and return converged draws with the areas sorted by id.
+
+    `follow_up` has a row for each area and stratum: `area_id`, `follow_up_year`, `deaths`,
+    `expected_deaths` and `person_years`, and optionally `age_group`, `sex` and `cancer_type`. The map
+    is every area in it or in `neighbours`. The other arguments are those of `fit_incidence`.
+    """
+    if not isinstance(follow_up, pd.DataFrame) or not isinstance(neighbours, pd.DataFrame):
+        raise AtlasError.of("`follow_up` and `neighbours` must be DataFrames.")
+    if "geometry" in neighbours:
+        named = neighbours.get("area_id", neighbours.index)
+    else:
+        named = [*neighbours.to_numpy().ravel(), *follow_up.get("area_id", pd.Series()).dropna().unique()]
+    ids = _sorted_ids(pd.Index(named))
+    data = follow_up_from_frame(follow_up, ids)
+    return fit_series(
+        Excess(data, len(ids)), ids, edges_for(neighbours, ids), _settings(settings), _rng(seed)
+    )
+
+
+def _area_ids(**tables: pd.Series | pd.DataFrame | None) -> pd.Index:
+    for name, table in tables.items():
+        if table is None:
+            continue
+        if (
+            not isinstance(table, pd.Series | pd.DataFrame)
+            or not table.index.is_unique
+            or table.index.hasnans
+        ):
+            raise AtlasError.of(
+                f"`{name}` must be a pandas object indexed by area id, with one row for each area."
+            )
+        if name != "covariates" and table.ndim > 1:
+            raise AtlasError.of(f"`{name}` must be a Series, not a table.")
+    indexes = [table.index for name, table in tables.items() if table is not None and name != "covariates"]
+    return _sorted_ids(indexes[0].append(indexes[1:]))
+
+
+def _sorted_ids(named: pd.Index) -> pd.Index:
+    try:
+        return named.unique().sort_values()
+    except TypeError as error:
+        raise AtlasError.of(
+            "Some area ids are text and some are numbers.", "Use the same ids everywhere, read as text."
+        ) from error
+
+
+def _rng(seed: int) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise AtlasError.of("`seed` must be a whole number of 0 or more.") from error
+
+
+def _numbers(column: pd.Series, ids: pd.Index, name: str) -> np.ndarray:
+    try:
+        return column.reindex(ids).to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise AtlasError.of(
+            f"`{name}` must hold numbers.", "Give a suppressed count's range with `at_most`."
+        ) from error
+
+
+def _settings(settings: dict[str, Any]) -> ModelSettings:
+    try:
+        return ModelSettings(**settings)
+    except ValidationError as error:
+        raise AtlasError(*problems_of(error, ModelSettings)) from error

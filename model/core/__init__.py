@@ -1,0 +1,1 @@
+"""What every layer shares: names, periods, messages, counts, the verdict and the wave."""

@@ -1,0 +1,49 @@
+"""What a bundle tells its readers. It stores a code and arguments, so that the words can change."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+TEXTS = {
+    "": "",
+    "verbatim": "{text}",
+    "none_recorded": "No {events} were recorded.",
+    "no_patients": "No patients were being followed up in this period.",
+    "few_excess_deaths": "There are too few excess deaths to compare areas: these patients had few or no "
+    "more deaths than other people of their age and sex.",
+    "too_few_to_protect": "There are too few cases to show where they occur without the risk of identifying "
+    "someone.",
+    "all_withheld": "Every area with data is withheld.",
+    "withheld": "The registry has withheld this area's figures.",
+    "apart": "This area stands apart from its neighbours, so it is estimated from its own count alone.",
+    "public_counts": "The counts were declared public, so these estimates are fitted from the exact counts.",
+    "banded": "No exact count but zero was used. Before fitting, every area's count of cases or deaths was "
+    "replaced by its band: {bands} and so on. Bands were widened where a total would have given a small "
+    "count away, and patients' time at risk was rounded. National figures are rounded, and withheld when "
+    "small. These files hold no counts, expected counts or posterior draws for any area.",
+}
+
+
+class Message(BaseModel):
+    """The empty one is false. Plain text stands for itself, as in a bundle of format 1."""
+
+    model_config = ConfigDict(frozen=True)
+
+    code: str = ""
+    arguments: tuple[tuple[str, str], ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return dict(message("verbatim", text=value) if value else cls()) if isinstance(value, str) else value
+
+    def __bool__(self) -> bool:
+        return bool(self.code)
+
+    def __str__(self) -> str:
+        return TEXTS.get(self.code, "").format(**dict(self.arguments))
+
+
+def message(code: str, **arguments: str) -> Message:
+    assert code in TEXTS
+    return Message(code=code, arguments=tuple(arguments.items()))

@@ -1,0 +1,155 @@
+"""A series is one map. These are its name and the aggregated arrays that it is fitted from.
+
+Areas are positions in the study's areas, which are sorted by id.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model.core.messages import Message
+from model.core.period import ALL_YEARS, Period
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Sex = Literal["male", "female", "persons"]
+Event = Literal["diagnoses", "deaths"]
+
+
+@dataclass(frozen=True, order=True)
+class SeriesName:
+    measure: str  # a key of MEASURES
+    cancer: str
+    sex: Sex
+    period: str  # "2012-2016", or "" where the data names none
+
+    @property
+    def span(self) -> Period:
+        return Period.parse(self.period) or ALL_YEARS
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (f"{self.cancer} {self.measure.upper()}", self.sex, self.period)))
+
+    @property
+    def slug(self) -> str:
+        """A readable file stem that is safe on every system and distinct for distinct names."""
+        parts = (self.measure, self.cancer, self.sex, self.period)
+        words = re.findall("[a-z0-9]+", " ".join(part[:40] for part in parts).lower())
+        return "-".join([*words, hashlib.sha256(repr(parts).encode()).hexdigest()[:8]])
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Independent Poisson counts, each known to lie in [lower, upper]; the two are equal when exact.
+
+    An area may have several rows. One without any has no estimate. `expected` is always positive,
+    and `upper` may be infinite.
+    """
+
+    area: Positions
+    lower: Floats
+    upper: Floats
+    expected: Floats
+
+    def by_area(self, areas: int) -> Floats:
+        """The sums of `lower`, `upper` and `expected`, with shape (3, area)."""
+        columns = (self.lower, self.upper, self.expected)
+        return np.array([np.bincount(self.area, column, areas) for column in columns], float)
+
+    def take(self, rows: np.ndarray) -> "Counts":
+        return Counts(self.area[rows], self.lower[rows], self.upper[rows], self.expected[rows])
+
+    @classmethod
+    def joined(cls, tables: Sequence["Counts"]) -> "Counts":
+        """All of their rows in a fixed order, with each area's zeros as one."""
+        rows = cls(
+            *(np.concatenate(columns) for columns in zip(*(vars(t).values() for t in tables), strict=True))
+        )
+        zero = rows.upper == 0
+        area, first, at = np.unique(rows.area[zero], return_index=True, return_inverse=True)
+        kept = np.flatnonzero(zero)[first]
+        rows.expected[kept] = np.bincount(at, rows.expected[zero], len(area))
+        rows = rows.take(np.concatenate([kept, np.flatnonzero(~zero)]))
+        return rows.take(np.lexsort((rows.expected, rows.upper, rows.lower, rows.area)))
+
+
+@dataclass(frozen=True)
+class Term:
+    """A categorical term of the excess hazard: each row's position in `levels`."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: Positions
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """Patients' time at risk, summed by area and stratum. `person_years` is always positive.
+
+    The first term is the follow-up year, with a baseline for each level. The others (age group, sex,
+    cancer type) are contrasts with their first level.
+    """
+
+    area: Positions
+    deaths: Floats
+    expected_deaths: Floats
+    person_years: Floats
+    terms: tuple[Term, ...]
+    most_deaths: Floats | None = None  # where given, a row's deaths lie between `deaths` and this
+
+    @property
+    def lower(self) -> Floats:
+        return self.deaths
+
+    @property
+    def upper(self) -> Floats:
+        return self.deaths if self.most_deaths is None else self.most_deaths
+
+    def take(self, rows: np.ndarray) -> "FollowUp":
+        terms = tuple(Term(term.name, term.levels, term.codes[rows]) for term in self.terms)
+        most = None if self.most_deaths is None else self.most_deaths[rows]
+        return FollowUp(
+            self.area[rows],
+            self.deaths[rows],
+            self.expected_deaths[rows],
+            self.person_years[rows],
+            terms,
+            most,
+        )
+
+
+@dataclass(frozen=True)
+class National:
+    """Figures for the whole map. Each is None where the data cannot give it."""
+
+    total: float | None = None  # cases, or excess deaths, in the whole period
+    per_year: float | None = None
+    rate: float | None = None  # age-standardised, per 100,000 person-years
+    standard: str | None = None  # the name of the rate's standard population
+    ages: str | None = None  # that the rate is for, such as "15+", unless it is for all
+    relative_survival: float | None = None  # at five years, from 0 to 1
+
+
+@dataclass(frozen=True)
+class Series:
+    name: SeriesName
+    data: Counts | FollowUp
+    years: float | None = None  # the length of the period
+    event: Event = "diagnoses"
+    age_standardised: bool = True
+    national: National = National()
+    no_map: Message = field(default_factory=Message)  # why this series is not fitted
+    notes: tuple[tuple[str, Message], ...] = ()  # an area's id, and what the registry says of it
+    complete: bool = True  # false where some of the period's events are known to be missing everywhere
+
+
+def round_significant(values: np.ndarray, digits: int) -> np.ndarray:
+    magnitude = np.floor(np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros(np.shape(values))))
+    scale = 10.0 ** np.clip(digits - 1 - magnitude, 0, 22)  # powers of ten are exact up to 1e22
+    return np.round(values * scale) / scale

@@ -1,0 +1,1 @@
+"""From cases and populations to series of observed and expected counts."""

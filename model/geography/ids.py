@@ -1,0 +1,89 @@
+"""Matching a table's area ids to the boundaries'."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from model.core.series import Floats, Positions
+from model.core.text import listed
+from model.geography.map import Geography
+from model.tables.rows import Rows
+from model.tables.values import is_missing
+
+SHAPELESS, BLANK, UNKNOWN = -1, -2, -3
+OFF_MAP = {
+    SHAPELESS: "unlocated: the area has no shape",
+    BLANK: "unlocated: no area is given",
+    UNKNOWN: "the area is not in the boundaries",
+}
+
+
+def _loose(text: str) -> str:
+    """An id without what a spreadsheet may add or take: leading zeros, `.0` and capitals."""
+    found = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
+    return found[1] if found else " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def match_ids(labels: Iterable[str], ids: Sequence[str]) -> Positions:
+    """Each label's position in `ids`, or UNKNOWN. A loose match counts only where it is unique."""
+    exact = {text: at for at, text in enumerate(ids)}
+    labels = list(labels)
+    loose: dict[str, int] = {}
+    if not exact.keys() >= set(labels):
+        keys = [_loose(text) for text in ids]
+        uses = Counter(keys)
+        loose = {text: at for at, text in enumerate(keys) if uses[text] == 1}
+    found = [exact[text] if text in exact else loose.get(_loose(text), UNKNOWN) for text in labels]
+    return np.array(found, np.int64)
+
+
+def area_positions(
+    rows: Rows,
+    geography: Geography,
+    column: str = "area_id",
+    *,
+    cases: Floats | None = None,
+    unknown_ok: bool = False,
+) -> Positions:
+    """Each row's position in the areas, or one of the negative codes in OFF_MAP.
+
+    Unknown areas are refused unless `unknown_ok` or the config leaves them out. `cases` is the number
+    that each row stands for, so that the message can say how many are affected.
+    """
+    labels, codes = rows.distinct(column)
+    texts, ids = labels.tolist(), [*geography.areas.index.tolist(), *geography.shapeless]
+    found = match_ids(texts, ids)
+    changed = sorted(
+        (text, ids[at]) for text, at in zip(texts, found.tolist(), strict=True) if at >= 0 and text != ids[at]
+    )
+    if changed:
+        text, known = changed[0]
+        rows.note(
+            f"ids that differ from the boundaries' only in leading zeros, `.0` or capitals are matched "
+            f"({len(changed):,}), such as `{text}` to `{known}`."
+        )
+    found[found >= len(geography.areas)] = SHAPELESS
+    found[(found == UNKNOWN) & is_missing(labels)] = BLANK
+    area = found[codes]
+    if not (unknown := sorted(labels[found == UNKNOWN])):
+        return area
+
+    what = f"{len(unknown):,} of its areas {'are' if len(unknown) > 1 else 'is'} not in the boundaries"
+    if cases is not None:
+        unknown_ok |= bool(np.isnan(cases[area == UNKNOWN]).all())  # they have no counts to lose
+        what += f", with {np.nansum(cases[area == UNKNOWN]):,.0f} cases"
+    what += f": {listed([text[:40] for text in unknown], 15)}."
+    remedy = "Correct the ids, or leave them out with `leave_out_unknown_areas = true` under "
+    remedy += f"{rows.section.heading}."
+    if not (found >= 0).any():
+        remedy = f"None matches. The boundaries' ids are like {listed(ids[:3])}: check `id` under [areas]."
+    elif unknown_ok or rows.section.leave_out_unknown_areas:
+        rows.note(f"{what} They are left out.")
+        return area
+    if any(re.fullmatch(r"\d[.,]\d+E\+\d+", text) for text in unknown):
+        remedy = "A spreadsheet has rounded these long ids. Export the table again with the ids as text."
+    rows.refuse(area == UNKNOWN, what, remedy)
+    return area

@@ -1,0 +1,18 @@
+"""The areas, and which are neighbours."""
+
+from dataclasses import dataclass
+
+import geopandas as gpd
+
+from model.core.series import Positions
+
+
+@dataclass(frozen=True)
+class Geography:
+    # Indexed by text `area_id`, sorted. Columns: `name`, the group columns as text, and the full shapes
+    # in longitude and latitude (continuous across the date line), or on a plain plane with no CRS.
+    areas: gpd.GeoDataFrame
+    edges: Positions  # (link, 2), each pair once with the smaller position first, sorted
+    added_links: tuple[tuple[str, str], ...] = ()  # ids of the links made to reach detached parts
+    groups: tuple[str, ...] = ()
+    shapeless: tuple[str, ...] = ()  # ids of records without a shape, which are not in `areas`

@@ -1,0 +1,107 @@
+"""What a measure supplies. Serving a bundle needs only its words, so methods import the sampler late."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from model.config.fitting import ModelSettings
+from model.core.events import Events
+from model.core.scale import RATIO, Scale
+from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+    from model.sampler.problem import FieldModel
+    from model.sampler.run import Draws
+
+Data = TypeVar("Data", bound=Counts | FollowUp)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The words for one kind of series."""
+
+    events: str
+    rate: str  # the subject of a sentence
+    ratio: str
+    ratio_in_full: str
+    explanation: str
+    extra: str  # what a group has more or fewer of
+    counted: str = ""  # what an area's count is, where that is not the events
+    lower: str = "Lower"  # the two ends of the legend
+    higher: str = "Higher"
+    hint: str = "higher is more common"
+    below: str = ""  # what follows from each verdict
+    above: str = ""
+    uncertain: str = "it could be higher or lower"
+
+
+@dataclass(frozen=True)
+class Measure(ABC, Generic[Data]):
+    """One series' data under its model."""
+
+    code: ClassVar[str]
+    rank: ClassVar[int]
+    prior: ClassVar[str]  # the setting that holds its variance's prior
+    settings: ClassVar[tuple[str, ...]] = ()  # any others of its own that change the draws
+    scale: ClassVar[Scale] = RATIO
+    takes_covariates: ClassVar[bool] = False
+    poisson_counts: ClassVar[bool] = True  # false where they have only a Poisson mean and variance
+    references: ClassVar[tuple[str, ...]] = ()
+
+    data: Data
+    areas: int
+    covariates: pd.DataFrame | None = None
+
+    @staticmethod
+    @abstractmethod
+    def terms(event: Event) -> Terms: ...
+
+    @abstractmethod
+    def method(self, settings: ModelSettings, event: Event) -> str:
+        """Its paragraph of the report's methods."""
+
+    @abstractmethod
+    def problem(self, edges: Positions, settings: ModelSettings, apart: Mask) -> "FieldModel":
+        """Without the rows of the areas in `apart`."""
+
+    @abstractmethod
+    def posterior(self, draws: "Draws") -> tuple[dict[str, Any], Floats]:
+        """The posterior's variables, and each area's expected count. The ratios overwrite the field."""
+
+    @abstractmethod
+    def events(self, expected: Floats) -> Events:
+        """`expected` is what `posterior` gave."""
+
+    @property
+    @abstractmethod
+    def confidential(self) -> Counts:
+        """The counts that publishing turns into bands."""
+
+    @abstractmethod
+    def from_bands(self, bands: Counts, national: National) -> tuple[Data, National]:
+        """What a public fit is made from. It may reveal nothing of any area but its bands."""
+
+    @property
+    def own_average(self) -> bool:
+        """Whether a ratio of 1 is this map's own average."""
+        return True
+
+    def keep_average(self, posterior: "xr.Dataset", expected: Floats) -> Floats:
+        """Called after some areas' ratios were replaced. Returns the expected counts."""
+        return expected
+
+    def observations(
+        self, expected: Floats, draws: Callable[[str], Floats]
+    ) -> tuple[Events, Positions, Floats]:
+        """For the checks: rows, their strata, and the (stratum, draw) rates that multiply their exposure."""
+        events = self.events(expected)
+        return events, np.zeros_like(events.area), np.ones((1, len(draws("variance"))))
+
+    def without(self, areas: Positions) -> Self:
+        return replace(self, data=self.data.take(~np.isin(self.data.area, areas)))  # type: ignore[arg-type]

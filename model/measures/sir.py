@@ -1,0 +1,157 @@
+"""The SIR model: Y ~ Poisson(E * SIR), with log SIR = intercept + covariate effects + S."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from model.config.fitting import ModelSettings
+from model.core.errors import AtlasError
+from model.core.events import Events
+from model.core.ranges import at_one_ratio, at_own_rates
+from model.core.series import Counts, Event, Floats, Mask, National, Positions, round_significant
+from model.measures.base import Measure, Terms
+
+if TYPE_CHECKING:
+    from model.sampler.problem import FieldModel
+    from model.sampler.run import Draws
+
+EXPECTED_DIGITS = 3  # that a public fit sees
+
+
+class Incidence(Measure[Counts]):
+    code, rank, prior, settings, takes_covariates = "sir", 0, "sir_prior", ("intercept_variance",), True
+
+    @staticmethod
+    def terms(event: Event) -> Terms:
+        one, cases, ratio, kind = {
+            "diagnoses": ("diagnosis", "cases", "SIR", "incidence"),
+            "deaths": ("death", "deaths", "SMR", "mortality"),
+        }[event]
+        explanation = (
+            f"{event.capitalize()} are shown as a standardised {kind} ratio ({ratio}): an area's {cases} "
+            "compared with the number expected from the size and ages of its population."
+        )
+        return Terms(
+            event.capitalize(), f"{one} rate", ratio, f"standardised {kind} ratio", explanation, event
+        )
+
+    def method(self, settings: ModelSettings, event: Event) -> str:
+        names = "" if self.covariates is None else ", ".join(self.covariates)
+        return (
+            f"For the {self.terms(event).ratio_in_full}, each area's count was Poisson, with its mean the "
+            "expected count times the ratio. The log ratio was an intercept plus the area effect"
+            + f" and linear effects of the standardised covariates ({names})"
+            * bool(names)
+            + f". The intercept{' and covariate effects' * bool(names)} had a normal prior with mean 0 and "
+            f"variance {settings.intercept_variance:,g}."
+        )
+
+    def problem(self, edges: Positions, settings: ModelSettings, apart: Mask) -> "FieldModel":
+        from model.sampler.likelihoods import Poisson, PoissonRange
+        from model.sampler.problem import FieldModel
+
+        counts, design = self.data.take(~apart[self.data.area]), self._design()
+        if not counts.lower.any():
+            raise AtlasError.of("There are no cases to map.", "Pool more years, or leave this series out.")
+        if np.isinf(counts.upper).all():
+            raise AtlasError.of(
+                "No count has an upper limit, so the ratios have none either.",
+                "Give the counts that are known.",
+            )
+        rows = _merged(counts)
+        area, exact = rows.area, rows.lower == rows.upper
+        poisson = Poisson(rows.lower[exact], rows.exposure[exact])
+        ranges = PoissonRange(rows.lower[~exact], rows.upper[~exact], rows.exposure[~exact])
+        return FieldModel(
+            areas=self.areas,
+            edges=edges,
+            likelihoods=(poisson,) if exact.all() else (poisson, ranges),
+            area=area,
+            stratum=area if self.covariates is not None else np.zeros_like(area),
+            design=design,
+            level=np.eye(design.shape[1])[0],
+            fixed_mean=np.zeros(design.shape[1]),
+            fixed_variance=np.full(design.shape[1], float(settings.intercept_variance)),
+            variance_prior=settings.sir_prior,
+            rho_prior=settings.rho_prior,
+            rho=settings.rho,
+        )
+
+    def posterior(self, draws: "Draws") -> tuple[dict[str, Any], Floats]:
+        variables: dict[str, Any] = {}
+        ratio, intercept = draws.centred, draws.fixed[..., 0]
+        ratio += (draws.mean + intercept)[..., None].astype(np.float32)
+        if self.covariates is not None:
+            standardised = self._design()[:, 1:].T.astype(np.float32)
+            for chain, effects in zip(ratio, draws.fixed[..., 1:], strict=True):
+                chain += effects.astype(np.float32) @ standardised
+            per_unit = draws.fixed[..., 1:] / self.covariates.std(ddof=0).to_numpy()
+            intercept = intercept - per_unit @ self.covariates.mean().to_numpy()
+            variables["coefficient"] = (("chain", "draw", "covariate"), per_unit)
+            variables["covariate"] = (("covariate",), self.covariates.columns.astype(str).to_numpy(object))
+        variables["ratio"] = (("chain", "draw", "area"), draws.to_ratio())
+        variables["intercept"] = (("chain", "draw"), intercept)
+        return variables, np.bincount(self.data.area, self.data.expected, self.areas).astype(float)
+
+    def events(self, expected: Floats) -> Events:
+        return _merged(self.data)
+
+    @property
+    def own_average(self) -> bool:
+        return at_own_rates(self.data)
+
+    def without(self, areas: Positions) -> Self:
+        """Counts that are not to be trusted must not set the average either."""
+        rest = super().without(areas).data
+        if len(rest.area) and self.own_average:
+            rest = replace(
+                rest, expected=rest.expected * max(at_one_ratio(rest)[0].sum(), 1) / rest.expected.sum()
+            )
+        return type(self)(rest, self.areas, self.covariates)
+
+    @property
+    def confidential(self) -> Counts:
+        return self.data
+
+    def from_bands(self, bands: Counts, national: National) -> tuple[Counts, National]:
+        """The exact total is kept out too, wherever two editions' totals could settle the new cases.
+
+        Expected counts at the map's own rates add up to it, so they are scaled to what the bands suggest. So
+        is the national figure of a cancer that most areas do not have, as each new case then shows by itself.
+        """
+        suggested = at_one_ratio(bands)[0].sum()
+        scale = suggested / bands.expected.sum() if self.own_average else 1
+        if national.total and len(np.unique(bands.area[bands.lower > 0])) < len(np.unique(bands.area)) / 2:
+            rate = national.rate and national.rate * suggested / national.total
+            national = replace(national, total=suggested, rate=rate)
+        return replace(bands, expected=round_significant(bands.expected * scale, EXPECTED_DIGITS)), national
+
+    def _design(self) -> Floats:
+        """Covariates are standardised, so that their units do not change what the prior says."""
+        if self.covariates is None:
+            return np.ones((1, 1))
+        values = (self.covariates - self.covariates.mean()) / self.covariates.std(ddof=0)
+        design = np.column_stack([np.ones(self.areas), values.to_numpy(float)])
+        if (
+            not np.isfinite(design).all()
+            or np.linalg.matrix_rank(design[np.unique(self.data.area)], rtol=1e-7) < design.shape[1]
+        ):
+            raise AtlasError.of(
+                "A covariate is missing for some area, is constant, or follows from the others.",
+                "Give every area a value, and leave out covariates that add nothing.",
+            )
+        return design
+
+
+def _merged(counts: Counts) -> Events:
+    """An area's exact rows share one ratio, so their sums say all that they do. The ranges come after."""
+    exact = counts.lower == counts.upper
+    observed, expected = (np.bincount(counts.area[exact], x[exact]) for x in (counts.lower, counts.expected))
+    known, hidden = np.flatnonzero(expected), counts.take(~exact)
+    lower, upper = (
+        np.append(observed[known], x).astype(float) for x in (np.floor(hidden.lower), np.ceil(hidden.upper))
+    )
+    return Events(
+        np.append(known, hidden.area), lower, upper, 0 * lower, np.append(expected[known], hidden.expected)
+    )

@@ -1,0 +1,78 @@
+"""What the analyst must see before an atlas goes out: the serious findings of the exact fits."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from model.bundle.format import Entry
+from model.bundle.read import Bundle
+from model.checks.assess import goodness_of
+from model.checks.concerns import Concern, described, far_apart, of_the_data
+from model.core.errors import AtlasError
+from model.core.series import SeriesName
+from model.core.text import toml_value
+from model.fitting.fit import predicted, release
+from model.fitting.job import Job
+from model.pipeline import cache
+from model.pipeline.project import Project
+from model.pipeline.workers import run_all
+from model.study.decisions import decisions_for
+
+SERIES_PER_WORKER = 8  # fewer take less time to review than a process takes to start
+
+
+@dataclass(frozen=True)
+class _Review:
+    concerns: list[Concern]
+    far: dict[str, str]  # the counts of each area that stands far apart, by id
+
+
+def review(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesName, list[Concern]]:
+    """Raises an AtlasError if an area stands far apart and the config has no decision on it."""
+    fitted = {series.name: series for series in atlas.study.series}
+    tasks = [(atlas.job(fitted[entry.name]), entry) for entry in exact.ready if entry.name in fitted]
+    reviews = {}
+    work = partial(_review, atlas.exact.cache, exact.labels)
+    for (job, _), result in run_all(work, tasks, 1 if len(tasks) < SERIES_PER_WORKER else jobs):
+        if isinstance(result, Exception):
+            raise result
+        reviews[job.series.name] = result
+
+    undecided = [
+        (area, name, counts)
+        for name, one in reviews.items()
+        for area, counts in one.far.items()
+        if all(decision.area != area for decision in decisions_for(name, atlas.config.outlier))
+    ]
+    if undecided:
+        raise _ask_for_decisions(sorted(undecided))
+    return {name: reviews[name].concerns for name in sorted(reviews) if reviews[name].concerns}
+
+
+def _ask_for_decisions(undecided: list[tuple[str, SeriesName, str]]) -> AtlasError:
+    first = undecided[0][0]
+    cancers = sorted({name.cancer for area, name, _ in undecided if area == first})
+    area, cancer_list = (toml_value(value) for value in (first, cancers))
+    return AtlasError.of(
+        "Nothing was published, because these areas stand far apart from their neighbours:\n"
+        + "".join(f"  {counts}: {name}\n" for _, name, counts in undecided)
+        + "Check each one's cases, population and geocoding.",
+        "Correct the files, or add a decision on it to the config:\n"
+        f"  [[outlier]]\n  area = {area}\n  cancers = {cancer_list}  # without this line, every cancer\n"
+        '  action = "withhold"  # or "confirm", if it is real\n  note = ""  # optional, for readers',
+    )
+
+
+def _review(store: cache.Cache, labels: list[str], task: tuple[Job, Entry]) -> _Review:
+    job, entry = task
+    fit = store.draws(job)
+    goodness = goodness_of(job, fit)
+    if job.settings.outliers == "smooth":  # the plain model hides the very areas that are looked for
+        release(fit)
+        fit = replace(job, settings=job.settings.model_copy(update={"outliers": "apart"})).fit()
+    by_others = predicted(fit).reindex(job.ids).to_numpy()
+    release(fit)
+    far = np.flatnonzero(far_apart(goodness, by_others)).tolist()
+    counts = {job.ids[goodness.areas[at]]: described(goodness, labels, at) for at in far}
+    return _Review(list(of_the_data(entry, goodness, job.ids, labels)), counts)

@@ -1,0 +1,1 @@
+"""`atlas init`: a config for the files in a folder."""

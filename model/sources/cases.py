@@ -1,0 +1,204 @@
+"""A list of tumours, parsed once for both diagnoses and survival."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from model.config.file import Config
+from model.config.sources import Cases
+from model.core.errors import AtlasError, Findings
+from model.core.period import Period
+from model.core.series import Floats, Mask, Positions
+from model.core.text import listed
+from model.geography.ids import area_positions
+from model.geography.map import Geography
+from model.sources.ages import age_bands
+from model.sources.cancers import Group, read_coding
+from model.sources.sexes import FEMALE, MALE, PERSONS, UNKNOWN_SEX, default_sexes, sexes
+from model.sources.strata import further_strata, levels, stratum_column
+from model.tables.dates import Dates, dates
+from model.tables.read import read_table
+from model.tables.rows import Rows
+from model.tables.values import flags, is_missing, numbers
+
+COLUMNS = ("birth_date", "age", "age_group", "icd10", "cancer", "patient_id")
+FOLLOW_UP_COLUMNS = ("end_date", "death_date", "died", "death_certificate_only")
+MOST_REPEATED = 0.05  # beyond this share, repeats are not tumours of both breasts or the like
+
+
+@dataclass(frozen=True)
+class CaseList:
+    """Every row of the file, in its order. Nothing is left out yet, so each use keeps its own account."""
+
+    section: Cases
+    row: Positions  # the row's number in the file
+    area: Positions  # negative off the map: see area_ids.OFF_MAP
+    sex: NDArray[np.int8]  # values.MALE, FEMALE or UNKNOWN_SEX
+    diagnosis_date: Dates  # NaT where missing
+    age: Floats  # at diagnosis, as given or in completed years; NaN where not known exactly
+    birth_date: Dates | None
+    code: Positions  # a position in `codes`; `group.members[code]` marks a group's cases
+    codes: tuple[str, ...]  # sorted: ICD-10 without the dot, or names
+    groups: tuple[Group, ...]  # with their sexes and periods filled in
+    years: Period  # those that the list covers
+    age_group: tuple[Floats, Floats] | None = None  # where the file gives only bands
+    strata: pd.DataFrame | None = None
+    patient: Positions | None = None  # equal for one patient's tumours, and -1 where blank
+
+    # Read only with [life_table], and None without the column.
+    end_date: Dates | None = None  # NaT where missing
+    died: Floats | None = None  # 1, 0, or NaN where missing
+    death_certificate_only: Mask | None = None
+
+
+def read_cases(config: Config, section: Cases, geography: Geography, findings: Findings) -> CaseList:
+    strata = further_strata(config.standardisation)
+    unread = () if config.life_table else FOLLOW_UP_COLUMNS
+    columns = {ours: theirs for ours, theirs in section.columns.items() if ours not in unread}
+    optional = [name for name in (*COLUMNS, *FOLLOW_UP_COLUMNS) if name not in unread]
+    required = ["area_id", "sex", "diagnosis_date", *strata]
+    rows = read_table(section.model_copy(update={"columns": columns}), findings, required, optional)
+    if not any(name in rows for name in ("birth_date", "age", "age_group")):
+        remedy = f"Name it in `columns`. The other columns are: {listed(rows.unused, 30) or 'none'}."
+        findings.refuse("There is no column `birth_date` or `age`.", remedy, file=section.file)
+
+    area = area_positions(rows, geography, cases=np.ones(len(rows)))
+    sex = sexes(rows, unknown_ok=True)
+    sex[sex == PERSONS] = UNKNOWN_SEX
+    diagnosed = dates(rows, "diagnosis_date", missing_ok=True)
+    born = dates(rows, "birth_date", missing_ok=True) if "birth_date" in rows else None
+    age, age_group = _ages(rows, born, diagnosed)
+    end_date, died = _outcomes(rows)
+    certificate_only = None
+    if "death_certificate_only" in rows:
+        certificate_only = flags(rows, "death_certificate_only", missing_ok=True) == 1
+    coding = read_coding(rows, config.cancer)
+    patient = _patients(rows) if "patient_id" in rows else None
+    if patient is not None:
+        _check_repeats(rows, patient, diagnosed, coding.code, area)
+    if np.isnat(diagnosed).all():
+        findings.raise_problems()
+        raise AtlasError.of("No case has a date of diagnosis.", "Fill the column in.", file=section.file)
+
+    years, absent = _years_covered(rows, diagnosed)
+    seen = np.zeros((len(coding.codes), 3), bool)
+    seen[coding.code, sex] = True
+    groups = []
+    for group in coding.groups:
+        pooled = group.shipped.years if group.shipped and not config.cancer else len(years.years)
+        periods = group.periods or (Period(max(years.first, years.last - pooled + 1), years.last),)
+        for period in periods:
+            _check_period(rows, group, period, years, absent)
+        usual = default_sexes(seen[group.members, MALE].any(), seen[group.members, FEMALE].any())
+        wanted = group.sexes or (group.shipped and group.shipped.sexes) or usual
+        groups.append(replace(group, sexes=wanted, periods=periods))
+    return CaseList(
+        section,
+        rows.frame.index.to_numpy(),
+        area,
+        sex,
+        diagnosed,
+        age,
+        born,
+        coding.code,
+        coding.codes,
+        tuple(groups),
+        years,
+        age_group,
+        pd.DataFrame({stratum_column(name): levels(rows, name) for name in strata}) if strata else None,
+        patient,
+        end_date,
+        died,
+        certificate_only,
+    )
+
+
+def _ages(rows: Rows, born: Dates | None, diagnosed: Dates) -> tuple[Floats, tuple[Floats, Floats] | None]:
+    """Ages in years where they are known so well, and bands if that is all that the file gives for some."""
+    age = np.full(len(rows), np.nan)
+    column = "age" if "age" in rows else "age_group"
+    banded = column in rows and (
+        column != "age" or rows.distinct("age")[0].str.contains(r"\d ?(?:\+|-|to)").any()
+    )
+    if banded and born is None:
+        lower, upper = age_bands(rows, column, of_cases=True)
+        return np.where(upper == lower + 1, lower, np.nan), (lower, upper)
+    if "age" in rows and not banded:
+        age = numbers(rows, "age", missing_ok=True)
+        age[age == 999] = np.nan  # the registries' code for an unknown age
+        rows.refuse(age > 130, "These ages are above 130.", "Give ages in years.")
+    if born is not None:
+        completed = (_as_digits(diagnosed) - _as_digits(born)) // 10_000
+        age = np.where((completed >= 0) & (completed <= 130), completed, age)
+    return age, None
+
+
+def _as_digits(days: Dates) -> Floats:
+    """20120331 for 31 March 2012."""
+    codes, distinct = pd.factorize(days.astype("datetime64[s]"), use_na_sentinel=False)
+    index = pd.DatetimeIndex(distinct)
+    return np.asarray(index.year * 10_000 + index.month * 100 + index.day, float)[codes]
+
+
+def _outcomes(rows: Rows) -> tuple[Dates | None, Floats | None]:
+    """The end of follow-up and whether it was a death. A date of death settles both."""
+    end = dates(rows, "end_date", missing_ok=True) if "end_date" in rows else None
+    died = flags(rows, "died", missing_ok=True) if "died" in rows else None
+    if "death_date" not in rows:
+        return end, died
+    death = dates(rows, "death_date", missing_ok=True)
+    dated = ~np.isnat(death)
+    if died is None:
+        rows.note("patients without a `death_date` are taken to be alive.")
+        died = dated.astype(float)
+    rows.refuse(dated & (died == 0), "These patients are alive but have a `death_date`.", "Correct them.")
+    died = np.where(dated, 1.0, died)
+    return death if end is None else np.where(died == 1, death, end), died
+
+
+def _check_repeats(rows: Rows, patient: Positions, *tumour: np.ndarray) -> None:
+    """Joining extracts that overlap repeats rows, which would raise the rates with no other sign."""
+    several = (patient >= 0) & (np.bincount(patient + 1)[patient + 1] > 1)
+    repeated = np.zeros(len(rows), bool)
+    columns = {at: values[several] for at, values in enumerate((patient, *tumour))}
+    repeated[several] = pd.DataFrame(columns).duplicated()
+    what = "repeat an earlier row's patient, area, cancer and date of diagnosis"
+    if repeated.sum() > max(MOST_REPEATED * len(rows), 10):
+        rows.refuse(repeated, f"These rows {what}.", "Keep one row for each tumour.")
+    elif repeated.any():
+        rows.note(f"some rows {what} ({repeated.sum():,}). Each counts as a diagnosis.")
+
+
+def _patients(rows: Rows) -> Positions:
+    labels, codes = rows.distinct("patient_id")
+    return np.where(is_missing(labels)[codes], -1, codes)
+
+
+def _years_covered(rows: Rows, diagnosed: Dates) -> tuple[Period, set[int]]:
+    """The run of complete years, and the years that the list plainly does not cover."""
+    months = diagnosed[~np.isnat(diagnosed)].astype("datetime64[M]").astype(np.int64) + 1970 * 12
+    by_month = np.bincount(months, minlength=2202 * 12).reshape(-1, 12)
+    cases, spread = by_month.sum(axis=1), (by_month > 0).sum(axis=1)
+    typical = np.quantile(cases, 0.5, weights=cases, method="inverted_cdf")
+    complete = cases > 0
+    absent = np.zeros(len(cases), bool)
+    if typical >= 50:  # with fewer, a thin year is no sign of anything
+        absent = cases < 0.05 * typical
+        complete = ~absent & (2 * cases >= np.maximum(np.roll(cases, 1), np.roll(cases, -1)))
+        complete &= (spread == spread[complete].max()) | (cases < 200)
+    first, last = np.flatnonzero(complete)[[0, -1]].tolist()
+    if cases[first : last + 1].sum() < cases.sum():
+        rows.note(f"years outside {Period(first, last)} look incomplete, and are not mapped by default.")
+    return Period(first, last), set(np.flatnonzero(absent).tolist())
+
+
+def _check_period(rows: Rows, group: Group, period: Period, years: Period, absent: set[int]) -> None:
+    lacking = sorted(absent.intersection(period.years))
+    if lacking or (not absent and not period.overlaps(years)):
+        what = f"There are few or no cases in {listed(lacking) or str(period)}, for {group.name}."
+        remedy = f"Set its `periods` under [[cancer]] to years that have cases, within {years}."
+        rows.refuse_table(what, remedy)
+    elif not years.holds(period):
+        rows.note(f"{period} is taken as complete, though the cases cover {years}.")

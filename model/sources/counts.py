@@ -1,0 +1,171 @@
+"""Tables of aggregated counts, with expected counts, their own populations, or neither."""
+
+import numpy as np
+import pandas as pd
+
+from model.config.file import Config
+from model.config.sources import CountsTable
+from model.core.errors import AtlasError, Findings
+from model.core.series import Mask
+from model.core.text import listed
+from model.geography.ids import area_positions
+from model.geography.map import Geography
+from model.sources.cancers import Coding, read_coding
+from model.sources.ledger import Ledger
+from model.sources.population import Residents, tidy_population
+from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
+from model.sources.strata import AGE, COLUMNS, TOLD_APART, YEARS, further_strata, ranks, read_strata, totals
+from model.sources.tally import Tally
+from model.tables.formats import MAX_ROWS
+from model.tables.read import read_table
+from model.tables.rows import Rows
+from model.tables.values import count_ranges, numbers
+
+FIGURES = ("lower", "upper", "expected", "population")
+
+
+def read_counts(config: Config, section: CountsTable, geography: Geography, findings: Findings) -> Tally:
+    further = further_strata(config.standardisation)
+    optional = ["expected", "population", "cancer", "icd10", *COLUMNS]
+    rows = read_table(section, findings, ["area_id", "observed", *further], optional)
+    cells = read_strata(rows, further, of_cases=True)
+    cells["lower"], cells["upper"] = count_ranges(rows, "observed", section.suppressed or section.omitted)
+    unread = bool(rows.findings.problems)
+    cells["area"] = area_positions(rows, geography, cases=cells["lower"].to_numpy())
+    if "expected" in rows:
+        cells["expected"] = numbers(rows, "expected", missing_ok=True)
+        findings.methods.append("Expected counts were supplied with the data.")
+        if config.population or config.reference_rates:
+            rows.note("its own `expected` column is used, in place of the populations.")
+    elif "population" in rows and not config.population:
+        cells["population"] = numbers(rows, "population", whole=True, missing_ok=True)
+    elif not config.population:
+        remedy = (
+            'Add a [population] table, or name the column with `columns = { expected = "its name" }`. '
+            f"The other columns are: {listed(rows.unused, 30) or 'none'}."
+        )
+        rows.refuse_table("There is no column `expected` or `population`.", remedy)
+    coding = read_coding(rows, config.cancer)
+    cells["code"] = coding.code
+    if unread:
+        rows.findings.raise_problems()
+    _label(rows, cells, coding)
+
+    keys = ["code", *(name for name in cells if name not in (*FIGURES, "code"))]
+    mapped = ((cells["area"] >= 0) & (cells["sex"] != UNKNOWN_SEX) & (cells[AGE[0]] >= 0)).to_numpy()
+    rank = ranks(cells[keys])
+    rows.keep(mapped).refuse_repeats(TOLD_APART, **{"area, cancer and stratum": rank[mapped]})
+    total = totals(rows, cells, "code")
+    rows.findings.raise_problems()
+    if "expected" not in cells:
+        total |= _persons_beside_sexes(rows, cells, total)
+    residents, absent = None, np.zeros(0, bool)
+    if "population" in cells:
+        residents, absent = _own_population(rows.keep(~total), section, cells[~total], geography)
+    cells = cells.assign(total=total).iloc[np.lexsort((cells["lower"], rank))].reset_index(drop=True)
+    cells["blank"] = cells["expected"].isna() if "expected" in cells else False
+    if section.omitted:
+        cells = _with_omitted(rows, section.omitted, cells, keys, len(geography.areas))
+
+    ledger = Ledger(cells["lower"].fillna(0).to_numpy())
+    ledger.leave_out(cells.pop("total").to_numpy(bool), "totals of other rows")
+    ledger.leave_out_off_map(cells["area"].to_numpy())
+    ledger.leave_out(cells.pop("blank").to_numpy(bool), "the expected count is missing")
+    if absent.any():
+        ledger.leave_out(absent[cells["area"]], "some or all of the area's population is omitted")
+    return Tally(
+        section, cells, ledger, coding.codes, coding.groups, coding.includes, "sex" in rows, residents, absent
+    )
+
+
+def _label(rows: Rows, cells: pd.DataFrame, coding: Coding) -> None:
+    """Where the table has no column for the sex or the period, a [[cancer]] block says what it is."""
+    for column, given in (("sexes", "sex" in rows), ("periods", "year" in rows or "period" in rows)):
+        labelled: dict[int, object] = {}
+        for group in () if given else coding.groups:
+            values = getattr(group, column)
+            codes = np.flatnonzero(group.members).tolist()
+            if len(values) > 1 or (values and any(labelled.setdefault(c, values) != values for c in codes)):
+                what = f"There is no column that tells the {column} of {group.name} apart."
+                remedy = f"Give it one value in `{column}`, or name the column in `columns`."
+                rows.refuse_table(what, remedy)
+            elif values and column == "sexes":
+                cells.loc[group.members[coding.code], "sex"] = SEXES.index(values[0])
+            elif values:
+                cells.loc[group.members[coding.code], YEARS] = list(values[0])
+
+
+def _persons_beside_sexes(rows: Rows, cells: pd.DataFrame, total: Mask) -> Mask:
+    """Persons are standardised by sex too, so their own rows add nothing to those of the two sexes."""
+    code, sex = cells["code"].to_numpy(), cells["sex"].to_numpy()
+    cases = cells[~total].pivot_table("lower", "code", "sex", "sum").reindex(columns=[MALE, FEMALE, PERSONS])
+    sexes = cases[[MALE, FEMALE]]
+    redundant = sexes.notna().all(axis=1) | (
+        sexes.notna().any(axis=1) & (sexes.sum(axis=1) >= cases[PERSONS])
+    )
+    persons = (sex == PERSONS) & np.isin(code, cases.index[redundant])
+    if persons.any():
+        rows.note("the rows for persons are left out, and made again from those of the sexes.")
+    return persons
+
+
+def _own_population(
+    rows: Rows, section: CountsTable, cells: pd.DataFrame, geography: Geography
+) -> tuple[Residents, Mask]:
+    """The table's own populations, which every cancer repeats; and the areas that lack them."""
+    keys = [name for name in cells if name not in (*FIGURES, "code")]
+    cells = cells.assign(
+        population=cells["population"].mask(cells["lower"].isna(), cells["population"].fillna(0))
+    )
+    given = ((cells["area"] >= 0) & cells["population"].notna()).to_numpy()
+    first = given & ~cells.duplicated([*keys, "population"]).to_numpy()
+    rows.keep(first).refuse(
+        cells[first].duplicated(keys).to_numpy(),
+        "The population differs here between cancers of one area and stratum.",
+        "Add a `sex` column if they are of different sexes, or give a [population] table.",
+    )
+    first[first] = ~cells[first].duplicated(keys).to_numpy()
+    tidy = tidy_population(rows.keep(first), cells.loc[first, [*keys, "population"]])
+    ids = geography.areas.index
+    strata = len(tidy.drop_duplicates([name for name in keys if name != "area"]))
+    held = np.bincount(tidy["area"], minlength=len(ids))
+    partial = (held > 0) & (held < strata)
+    absent = held < strata
+    if section.omitted:
+        rows.note(
+            f"its omitted rows took their populations with them, so {absent.sum():,} of {len(ids):,} areas "
+            f"have no estimate: {(held == 0).sum():,} with no rows, and {partial.sum():,} whose remaining "
+            "rows would overstate their rates. The map lacks the areas with few cases, and its average is "
+            "that of the rest. A [population] table would bring them back."
+        )
+    elif partial.any():
+        rows.refuse_table(
+            f"{partial.sum():,} areas lack some rows, and so their populations: {listed(ids[partial])}.",
+            "Add them, or a [population] table. If the table omits its suppressed rows, give the counts "
+            "behind them, such as `omitted = [1, 9]`.",
+        )
+    if absent.all():
+        what = "Every area lacks some rows, and so their populations."
+        raise AtlasError.of(what, "Add a [population] table, or use wider strata.", file=section.file)
+    return Residents(section, tidy[~absent[tidy["area"]]]), absent
+
+
+def _with_omitted(
+    rows: Rows, ends: tuple[int, int], cells: pd.DataFrame, keys: list[str], areas: int
+) -> pd.DataFrame:
+    """Give every area each row that the table has for any area."""
+    present = cells[~cells["total"] & (cells["area"] >= 0) & (cells["sex"] >= 0) & (cells[AGE[0]] >= 0)]
+    strata = present[[name for name in keys if name != "area"]].drop_duplicates()
+    if len(strata) * areas > MAX_ROWS:
+        what = f"With its omitted rows this table has more than {MAX_ROWS:,}, which is the limit."
+        raise AtlasError.of(what, "Use wider strata.")
+    if "population" in cells:
+        return cells
+    whole = strata.merge(pd.DataFrame({"area": np.arange(areas)}), how="cross")
+    omitted = whole.merge(present[keys], how="left_anti", on=keys)
+    text = f"{len(omitted):,} absent rows are read as counts from {ends[0]} to {ends[1]}."
+    if "expected" in cells:
+        text += " They took their expected counts with them, so their areas have no estimate."
+    rows.note(text)
+    omitted = omitted.assign(lower=float(ends[0]), upper=float(ends[1]), total=False, blank=False)
+    return pd.concat([cells, omitted], ignore_index=True)

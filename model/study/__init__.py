@@ -1,0 +1,1 @@
+"""The one way from a config to a checked study."""

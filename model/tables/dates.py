@@ -1,0 +1,113 @@
+"""Columns of dates, and of years or periods."""
+
+import re
+from datetime import date
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model.core.period import ALL_YEARS, Period
+from model.core.text import spelling_key
+from model.tables.rows import Rows
+from model.tables.values import is_missing
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+Dates = NDArray[np.datetime64]
+
+
+_TIME = r"[T ]\d\d?:\d\d.*$|:\d\d:\d\d:\d\d$|\.0$"
+_DAY_ZERO = {"excel": np.datetime64("1899-12-30"), "stata": np.datetime64("1960-01-01")}
+_YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})")
+_MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(MONTHS)})[a-z]*)"
+_NAMED = rf"(?P<m>(?:{'|'.join(MONTHS)})[a-z]*)"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?P<y>\d{{4}})(?:[-/. ]{_MONTH}(?:[-/. ](?P<d>\d\d?))?)?",
+        r"(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)?",
+        rf"(?P<d>\d\d?)[-/. ]*{_NAMED}[-/., ]*(?P<y>\d{{4}})",
+        rf"{_NAMED}[. ]+(?P<d>\d\d?)[, ]+(?P<y>\d{{4}})",
+        rf"{_MONTH}[-/. ]+(?P<y>\d{{4}})",
+    )
+]
+
+
+def dates(rows: Rows, column: str, *, missing_ok: bool = False) -> Dates:
+    """Days, with NaT where missing or refused. Messages give row numbers and never a patient's date."""
+    if rows.frame[column].dtype.kind == "M" and (missing_ok or rows.frame[column].notna().all()):
+        return rows.frame[column].dt.tz_localize(None).to_numpy("datetime64[D]")
+    labels, codes = rows.distinct(column)
+    again, texts = labels.str.replace(_TIME, "", regex=True).str.lower().factorize()
+    codes, missing = again[codes], is_missing(texts.to_series())
+    setting = rows.section.date_format
+    values = np.full(len(texts), np.datetime64("NaT"), "datetime64[D]")
+    if setting in _DAY_ZERO and (serial := np.asarray(texts.str.fullmatch("-?[0-9]{1,5}"), bool)).any():
+        values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy()
+
+    year_last = [_YEAR_LAST.fullmatch(text) for text in texts]
+    day_first, month_first = (any(12 < int(m[at]) <= 31 for m in year_last if m) for at in (1, 2))
+    if setting in ("dmy", "mdy"):
+        day_first = setting == "dmy"
+    elif any(year_last) and day_first == month_first:
+        what = f"The dates in `{column}` could have the day or the month first."
+        remedy = 'Set `date_format = "dmy"` or `date_format = "mdy"`.'
+        if day_first:
+            what, remedy = f"`{column}` has both day-first and month-first dates.", "Use one order."
+        rows.refuse(np.array([bool(found) for found in year_last])[codes], what, remedy)
+        return values[codes]
+    elif any(year_last):
+        rows.note(f"the dates in `{column}` have the {'day' if day_first else 'month'} first.")
+
+    vague = set()
+    for at in np.flatnonzero(np.isnat(values) & ~missing).tolist():
+        if found := year_last[at]:
+            year, month, day = (int(found[n]) for n in ((3, 2, 1) if day_first else (3, 1, 2)))
+        else:
+            year, month, day = _parts(texts[at])
+        if month in (0, 99):
+            month, day, lacks = 7, 2, "month are put at mid-year"
+        else:
+            day, lacks = (15, "day are put at mid-month") if day in (0, 99) else (day, "")
+        if 1850 <= year <= 2200:
+            try:
+                values[at] = date(year, month, day)
+                vague.add(lacks)
+            except ValueError:
+                continue
+    for lacks in sorted(vague - {""}):
+        rows.note(f"dates in `{column}` that have no {lacks}.")
+
+    unread = np.isnat(values) & ~(missing & missing_ok)
+    remedy = "Write them like 2012-03-31, with all four digits of the year."
+    if texts[unread].str.fullmatch("-?[0-9]{5}").any():
+        remedy += ' If they are day numbers, set `date_format = "excel"` or `date_format = "stata"`.'
+    rows.refuse(unread[codes], f"`{column}` does not hold a date here.", remedy)
+    return values[codes]
+
+
+def _parts(text: str) -> tuple[int, int, int]:
+    """Year, month and day, each 0 where the text does not give it."""
+    for form in _FORMS:
+        if found := form.fullmatch(text):
+            parts = found.groupdict("0")
+            month = int(parts["m"]) if parts["m"].isdecimal() else MONTHS.index(parts["m"][:3]) + 1
+            return int(parts["y"]), month, int(parts.get("d", 0))
+    return 0, 0, 0
+
+
+def calendar_year(days: Dates) -> NDArray[np.int64]:
+    return days.astype("datetime64[Y]").astype(np.int64) + 1970
+
+
+def years_of(text: str) -> Period | None:
+    return ALL_YEARS if spelling_key(text) in ("total", "all", "allyears") else Period.parse(text)
+
+
+def year_spans(rows: Rows, column: str = "year") -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each row's first and last year. Both are 0 for a total, and for a value that was refused."""
+    labels, codes = rows.distinct(column)
+    spans = [years_of(text) for text in labels]
+    unread = np.array([span is None for span in spans], bool)
+    rows.refuse(unread[codes], "These are not years.", "Write them like 2016 or 2012-2016.", quote=column)
+    first, last = np.array([span or ALL_YEARS for span in spans], np.int64).reshape(-1, 2).T
+    return first[codes], last[codes]
