@@ -7,6 +7,7 @@ import xarray as xr
 from model import Atlas, summarise
 from model.bundle.read import Bundle
 from model.bundle.table import estimates_table
+from model.pipeline.cache import Cache
 from tests.atlases import ROOT
 
 STORED = ROOT / "tests/released/0.1.0"
@@ -33,15 +34,15 @@ def test_draws_open_with_the_numbers_that_they_had(measure):
     )
 
 
-def test_a_config_runs_from_its_cached_draws_and_publishes_over_its_bundle(tmp_path):
+def test_a_config_gives_the_same_map_and_publishes_over_its_bundle(tmp_path, monkeypatch):
     shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
     config = tmp_path / "atlas.toml"
-    assert Atlas(config).study.series
-    config.write_text(config.read_text().replace("[model]", '[model]\noutliers = "smooth"'))  # as it was then
-    atlas, steps = Atlas(config), []
-    shutil.copytree(STORED / "draws", atlas.work / "draws")
-    atlas.fit(jobs=1, progress=steps.append)
-    assert steps[-1].sampled == 0
-    pd.testing.assert_frame_equal(atlas.estimates()[NUMBERS], stored("exact.csv")[NUMBERS])
-    assert len(atlas.publish(tmp_path / "bundle", jobs=1).bundle.ready) == 2
+    assert len(Atlas(config).publish(tmp_path / "bundle", jobs=1).bundle.ready) == 2
     assert len(list(tmp_path.glob("bundle/series/*"))) == 2
+    assert Atlas(config).estimates()["p50"].tolist() == pytest.approx(stored("exact.csv")["p50"], rel=0.03)
+
+    # With that release's sampler and model, each series still has the key that its draws are stored under.
+    monkeypatch.setattr("model.sampler.VERSION", 2)
+    config.write_text(config.read_text().replace("[model]", '[model]\noutliers = "smooth"'))
+    atlas = Atlas(config)
+    assert all(Cache(tmp_path / "draws").find(atlas.job(series)) for series in atlas.study.series)

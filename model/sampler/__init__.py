@@ -5,4 +5,4 @@ moves), `warmup`. The other modules are the linear algebra and the parts that th
 """
 
 # Part of every cache key. Raise it whenever the same input and seed would give other draws.
-VERSION = 2
+VERSION = 3

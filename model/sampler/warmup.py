@@ -14,6 +14,7 @@ from model.sampler.target import Target, Whitening
 REJECTION = 0.15  # aimed at, for z
 MAX_STEPS = 48
 MAX_SEARCHES = 16
+STUCK, STIFFER = 0.3, 1.25  # see `warm_up`
 WINDOW = 12  # iterations
 NUDGE = 0.01  # in eta, for derivatives by differences
 LEAST_CURVATURE = 0.4  # of an area, as a share of Fisher's
@@ -65,9 +66,25 @@ def warm_up(target: Target, rng: np.random.Generator, effort: int = 1) -> tuple[
 
     # The longer the z move, the less normal the posterior, and the more the stand-in gains from real draws.
     window = WINDOW * effort * min(steps // 2, 4)
-    _learn(chains, table, window, steps)
-    table = tabulate(target, chains.spare, table.better_box(), nodes=10 if target.problem.rho is None else 16)
+    centre, box = _learn(chains, table, window, steps), table.better_box()
+    nodes = 10 if target.problem.rho is None else 16
+    table = tabulate(target, chains.spare, box, nodes)
+    steps, jumps = _tune(chains, table, window, steps)
 
+    # Where the likelihood is not log-concave, too little curvature gives g a false peak at a large variance,
+    # and theta sticks. More curvature removes it.
+    for _ in range(5):
+        if jumps >= STUCK:
+            break
+        target.set_stand_in(target.b + (STIFFER - 1) * target.c * centre, STIFFER * target.c)
+        table = tabulate(target, chains.spare, tabulate(target, chains.spare, box, nodes).better_box(), nodes)
+        chains = Chains(target, rng, table.draw_inside(rng, LANES))
+        steps, jumps = _tune(chains, table, window, steps)
+    return chains, Tuning(table, steps, CAREFUL_EVERY if jumps > 0.75 else 3 if jumps > 0.4 else 1)
+
+
+def _tune(chains: Chains, table: ThetaTable, window: int, steps: int) -> tuple[int, float]:
+    """The number of steps for z, and the share of theta's proposals that are accepted."""
     for _ in range(4):
         moves = np.array(list(chains.iterate(table, window, steps, CAREFUL_EVERY)))
         # Rejections fall with the square of the step count.
@@ -76,12 +93,11 @@ def warm_up(target: Target, rng: np.random.Generator, effort: int = 1) -> tuple[
         tried, steps = steps, min(max(math.ceil(wanted), 1 if wanted < 0.6 else 2), MAX_STEPS)
         if steps <= tried + 1:
             break
-    jumps = acceptance(moves[:, 0])
-    return chains, Tuning(table, steps, CAREFUL_EVERY if jumps > 0.75 else 3 if jumps > 0.4 else 1)
+    return steps, acceptance(moves[:, 0])
 
 
-def _learn(chains: Chains, table: ThetaTable, window: int, steps: int) -> None:
-    """Fit the stand-in and the bend to real draws."""
+def _learn(chains: Chains, table: ThetaTable, window: int, steps: int) -> Floats:
+    """Fit the stand-in and the bend to real draws, and return their mean eta."""
     target, areas = chains.target, chains.target.problem.areas
     averages, x, weights = _Averages(target), zeros(target.pattern.size), target.area_weights()
     up, down, field, square = zeros(len(target.eta)), zeros(len(target.eta)), zeros(areas), 0.0
@@ -110,6 +126,7 @@ def _learn(chains: Chains, table: ThetaTable, window: int, steps: int) -> None:
     centre, skew = field @ lanes, min(third / real.sum(), MAX_SKEW)
     if table.spread > UNSURE and skew > 0 and np.isfinite(square):
         target.set_bend(skew, centre, square - weights @ centre**2)
+    return averages.sums[0] @ lanes
 
 
 def _approximate(target: Target, rng: np.random.Generator) -> ThetaTable:

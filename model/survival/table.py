@@ -100,7 +100,7 @@ def _sums(rows: Rows) -> pd.DataFrame:
     no_time = ((sums["person_years"] == 0) & (sums["deaths"] > 0)).to_numpy()
     remedy = "Give a patient who died on the day of diagnosis half a day."
     rows.refuse(no_time, "These rows have deaths but no time at risk.", remedy)
-    if (sums["person_years"] == 0).all():
+    if (sums["person_years"] == 0).all() and not no_time.any():
         rows.refuse_table("The follow-up table has no time at risk.", "Check `person_years`.")
     return sums
 

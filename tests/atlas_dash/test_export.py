@@ -209,7 +209,7 @@ def test_refusals(small, awkward, tmp_path):
 def test_a_failed_export_leaves_the_last_one(small, tmp_path, monkeypatch):
     before = export(small, tmp_path / "out.xlsx").read_bytes()
 
-    def full(_):
+    def full(*_):
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(workbook, "_about_sheet", full)

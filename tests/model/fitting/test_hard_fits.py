@@ -6,8 +6,15 @@ import pytest
 from scipy import special, stats
 
 import model
+from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
+from model.core.series import Series, SeriesName
 from model.fitting import fit as fitting
+from model.measures.ehr import Excess
+from model.privacy.protect import protect_series
+from model.survival.summaries import as_follow_up
+from tests.maps import irregular_map
+from tests.model.privacy import attacks
 from tests.validation import simulate
 
 PLACE = simulate.map_of(40)
@@ -180,3 +187,15 @@ def test_a_fit_that_never_converges_fails_by_name(monkeypatch):
         incidence(draws=100)
     with pytest.raises(AtlasError, match=r"Set `rho = 0\.9` under"):
         incidence(draws=100, sir_prior={"half_normal": 0.5})
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_banded_deaths_of_less_than_one_patient_an_area_converge(seed):
+    geography, rng = irregular_map(500), np.random.default_rng(seed)
+    ratio = attacks.truth(geography, rng)
+    rows = as_follow_up(
+        attacks.patients(rng.poisson(0.7 * rng.gamma(3, 1 / 3, 500)), attacks.BOWEL, ratio, rng)
+    )
+    (public,) = protect_series((Series(SeriesName("ehr", "Bowel", "persons", ""), rows),), 500, 5)
+    problem = Excess(public.data, 500).problem(geography.edges, ModelSettings(), np.zeros(500, bool))
+    assert fitting.sample(problem, rng, chains=4, draws=200).stats["theta_acceptance"] > 0.3

@@ -78,8 +78,9 @@ def test_fewer_deaths_than_expected_give_no_map(tmp_path):
     ],
 )
 def test_unusable_files_are_refused(tmp_path, table, message):
-    with pytest.raises(AtlasError, match=message):
+    with pytest.raises(AtlasError, match=message) as error:
         read(tmp_path, table)
+    assert len(error.value.problems) == 1
 
 
 def test_a_frame_is_summed_by_stratum_in_any_order():
