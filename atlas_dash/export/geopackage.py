@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from atlas_dash import wording
 from atlas_dash.outputs import about
 from model.bundle.read import Bundle
+from model.geography.repair import repair
 
 AREAS, NUMBERS, ESTIMATES = "areas", "numbers", "estimates"
 OWN_COLUMNS = ("fid", "geom", "geometry", "area_id", "area_name")
@@ -40,11 +41,15 @@ def _areas(bundle: Bundle) -> gpd.GeoDataFrame:
             name += "_group"
         areas[name] = column.astype("str")
     shapes = bundle.shapes()
-    parts, area = shapely.get_parts(shapes.to_numpy(), return_index=True)
-    if shapes.crs:  # the bundle's longitudes run on across the date line
-        turns = np.round(shapely.get_x(shapely.centroid(parts)) / 360)
-        shift = np.outer(np.repeat(turns, shapely.get_num_coordinates(parts)), [360, 0])
-        parts = shapely.transform(parts, lambda points: points - shift)
+    polygons = shapes.to_numpy()
+    if (
+        shapes.crs and np.abs(shapes.total_bounds[::2]).max() > 180
+    ):  # the bundle's run on across the date line
+        turns = [
+            shapes.translate(360 * turn).intersection(shapely.box(-180, -90, 180, 90)) for turn in (-1, 0, 1)
+        ]
+        polygons = repair(shapely.union_all(np.column_stack(turns), axis=1))
+    parts, area = shapely.get_parts(polygons, return_index=True)
     geometry = shapely.multipolygons(parts, indices=area)
     return gpd.GeoDataFrame(areas.reset_index(), geometry=geometry, crs=shapes.crs)
 

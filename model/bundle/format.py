@@ -76,8 +76,10 @@ class Entry(Record):
     @property
     def remarks(self) -> dict[str, str]:
         """What goes with an area's result wherever it is shown, by area id."""
-        apart, notes = dict.fromkeys(self.apart, message("apart")), dict(self.notes)
-        return {area: f"{apart.get(area, '')} {notes.get(area, '')}".strip() for area in apart | notes}
+        remarks: dict[str, str] = {}
+        for area, remark in (*((area, message("apart")) for area in self.apart), *self.notes):
+            remarks[area] = f"{remarks.get(area, '')} {remark}".strip()
+        return remarks
 
     @property
     def evidence(self) -> str | None:

@@ -11,6 +11,7 @@ from model.checks.assess import Checks
 from model.checks.goodness import Goodness
 from model.checks.verdicts import Alternative
 from model.core.series import Floats, Mask, Positions
+from model.measures import MEASURES
 
 SMALL_P = 0.01  # an atlas makes many checks, so 0.05 would cry wolf
 SENSITIVE_SHARE = 0.05  # of the areas, beyond those that another seed would change
@@ -63,7 +64,9 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
         yield Concern(what, "If they were shared out or smoothed, map the areas that they were counted in.")
 
     ratio, apart = goodness.fitted / goodness.national, ids[goodness.areas].isin(entry.apart)
-    check = "Check the population and geocoding; it may also be real."
+    check = (
+        "Check the population or follow-up, and the geocoding. Record what you find in an [[outlier]] block."
+    )
     for areas, what, action in (
         (apart, "Set apart from the neighbours, and estimated from the area's own count", check),
         (
@@ -74,7 +77,7 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
         (is_extreme(goodness), "Smoothing hides an extreme count", check),
     ):
         if areas.any():
-            yield Concern(f"{what}: {_named(goodness, labels, areas)}.", action)
+            yield Concern(f"{what}: {_named(entry, goodness, labels, areas)}.", action)
 
 
 def of_the_verdicts(
@@ -85,7 +88,7 @@ def of_the_verdicts(
     if entry.evidence == "none" and smoothed.any():
         yield Concern(
             "There is no evidence that the map varies, so the areas that are called different may not differ "
-            f"from the rest: {_named(goodness, labels, smoothed)}.",
+            f"from the rest: {_named(entry, goodness, labels, smoothed)}.",
             "Do not act on these areas alone.",
         )
     if is_sensitive(checks):
@@ -111,19 +114,22 @@ def far_apart(goodness: Goodness, predicted: Floats) -> Mask:
     return (factor > FAR) | (factor < 1 / FAR)
 
 
-def described(goodness: Goodness, labels: Sequence[str], at: int) -> str:
+def described(entry: Entry, goodness: Goodness, labels: Sequence[str], at: int) -> str:
     """`at` is a position in `goodness.areas`."""
     about, expected = "about " * bool(goodness.hidden[at]), goodness.national[at]
+    counted = MEASURES[entry.name.measure].terms(entry.event).counted or "observed"
     return (
-        f"{labels[goodness.areas[at]]}, with {about}{goodness.count[at]:,.0f} observed and "
+        f"{labels[goodness.areas[at]]}, with {about}{goodness.count[at]:,.0f} {counted} and "
         f"{expected:,.{2 if expected < 1 else 1 if expected < 100 else 0}f} expected"
     )
 
 
-def _named(goodness: Goodness, labels: Sequence[str], areas: Mask) -> str:
+def _named(entry: Entry, goodness: Goodness, labels: Sequence[str], areas: Mask) -> str:
     """The furthest from their expected counts first."""
     order = np.argsort(-np.abs(np.sqrt(goodness.count) - np.sqrt(goodness.national)))
-    return _listed([described(goodness, labels, at) for at in order[areas[order]][:NAMED]], areas.sum())
+    return _listed(
+        [described(entry, goodness, labels, at) for at in order[areas[order]][:NAMED]], areas.sum()
+    )
 
 
 def _listed(first: list[str], total: int) -> str:

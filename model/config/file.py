@@ -13,7 +13,16 @@ from pydantic_core import ErrorDetails
 from model.config.fitting import ModelSettings, Outlier, Privacy
 from model.config.geography import Areas, Covariates, ImportedEstimates, Places
 from model.config.page import Page
-from model.config.sources import Cancer, Cases, CountsTable, Population, ReferenceRates, Standardisation
+from model.config.plausibility import Plausibility
+from model.config.sources import (
+    Cancer,
+    Cases,
+    CountsTable,
+    CoveredAreas,
+    Population,
+    ReferenceRates,
+    Standardisation,
+)
 from model.config.survival import FollowUpTable, LifeTable, Survival
 from model.core.errors import AtlasError, Problem
 from model.core.section import Section
@@ -40,12 +49,14 @@ class Config(Section):
     reference_rates: ReferenceRates | None = None
     standardisation: Standardisation = Standardisation()
     cancer: tuple[Cancer, ...] = ()
+    coverage: tuple[CoveredAreas, ...] = ()
     life_table: LifeTable | None = None
     follow_up: FollowUpTable | None = None
     survival: Survival = Survival()
     covariates: Covariates | None = None
     estimates: ImportedEstimates | None = None
     places: Places | None = None
+    plausibility: Plausibility = Plausibility()
     model: ModelSettings = ModelSettings()
     outlier: tuple[Outlier, ...] = ()
     privacy: Privacy = Privacy()

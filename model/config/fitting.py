@@ -58,6 +58,8 @@ class Outlier(Section):
     estimate."""
     cancers: tuple[str, ...] = ()
     """The cancers that this is for. The default is all."""
+    measures: tuple[str, ...] = ()
+    """Likewise the measures, as exports name them: `["sir"]`."""
     note: str = ""
     """Shown to readers with the area's result."""
 

@@ -1,11 +1,11 @@
 """Settings for the boundaries, their neighbours and the places that can be searched for."""
 
-from typing import Literal
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from model.config.sources import Table
-from model.core.section import ConfigPath, Section
+from model.core.section import ConfigPath, Section, as_list
 from model.core.series import Event
 
 PLANE = "plane"
@@ -14,10 +14,12 @@ PLANE = "plane"
 class Areas(Section):
     file: ConfigPath
     """The boundaries: anything that geopandas reads."""
-    layer: str | None = None
-    """The layer to read, where the file holds several."""
+    layer: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    """The layer or layers to read. By default, all that have the `id` column."""
+    keep: dict[str, Annotated[tuple[str | int, ...], BeforeValidator(as_list)]] = Field(default_factory=dict)
+    """Maps only the features with these values, such as `{ level = 3, state = ["Iowa", "Ohio"] }`."""
     encoding: str | None = None
-    """The encoding of a shapefile's text, where it has no .cpg file and names come out garbled."""
+    """The encoding of a shapefile's text, where it has no .cpg file and is neither UTF-8 nor Windows-1252."""
     crs: str | None = None
     """The coordinate system, such as "EPSG:27700", where the file's is missing or wrong; or "plane"."""
     id: str = "area_id"
@@ -70,7 +72,7 @@ class Covariates(Table):
 class ImportedEstimates(Table):
     """Percentiles made elsewhere, shown without fitting."""
 
-    measure: Literal["sir", "ehr"] | None = None
+    measure: str | None = None
     """What the ratios are, for a table without a `measure` column. The default is "sir"."""
     event: Event = "diagnoses"
     """What the "sir" rows count. The page's wording follows."""

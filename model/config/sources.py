@@ -1,15 +1,15 @@
 """Settings for the tables that counts and expected counts come from."""
 
 from datetime import date
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
 
 from model.core.period import Period
-from model.core.section import Section
+from model.core.section import Section, as_list
 from model.core.series import Event, Sex
 from model.core.text import toml_value
-from model.tables.settings import TableFile
+from model.tables.settings import Part, TableFile
 
 
 def _period(value: object) -> Period:
@@ -24,6 +24,7 @@ def _ordered(ends: tuple[int, int]) -> tuple[int, int]:
     return ends
 
 
+Periods = tuple[Annotated[Period, BeforeValidator(_period)], ...]
 CountRange = Annotated[tuple[int, int], AfterValidator(_ordered)]
 
 
@@ -52,6 +53,8 @@ class CountsTable(Table):
     """The smallest and largest count behind an absent row, for a table that omits its suppressed rows."""
     person_years: bool | None = None
     """Whether a `population` column is summed over the years of its period (true) or is a yearly average."""
+    add_repeats: bool = False
+    """Adds up rows for the same area, cancer and stratum, as where each row is one case."""
     age_standardised: bool = True
     """Set to false if the `expected` column was made without ages."""
 
@@ -65,6 +68,8 @@ class Cases(Table):
     """What a row is. For a list of deaths, `diagnosis_date` is the date of death."""
     follow_up_end: date | None = None
     """The last day on which a death would have been recorded."""
+    status_codes: dict[str, Literal["alive", "dead", "unknown"]] = Field(default_factory=dict)
+    """The meaning of the codes in `died`, such as `{ 1 = "alive", 0 = "dead" }`. Without it, 1 is dead."""
     codes_are_icd10: bool = False
     """Confirms that the codes are ICD-10 although the table has a morphology column."""
 
@@ -78,6 +83,15 @@ class Population(Table):
     """Whether figures for a period of several years are summed over them (true) or are a yearly average."""
     absent_as_zero: bool = False
     """Reads an area or stratum without a row as having no residents. Otherwise it stops the run."""
+
+    @property
+    def pieces(self) -> tuple[Part, ...]:
+        return (
+            tuple(
+                Part.model_validate({"sheet": sheet, "sex": sex}) for sex, sheet in self.sheet_by_sex.items()
+            )
+            or super().pieces
+        )
 
     def remedy_for_sheets(self, sheets: list[str]) -> str:
         by_sex = toml_value({"male": sheets[0], "female": sheets[1]})
@@ -94,14 +108,35 @@ class ReferenceRates(Table):
 class Standardisation(Section):
     """How expected counts and national rates are made."""
 
-    age_groups: tuple[str, ...] | None = Field(default=None, min_length=1)
+    age_groups: Annotated[tuple[str, ...], BeforeValidator(as_list)] | None = Field(
+        default=None, min_length=1
+    )
     """The bands to standardise by, such as `["0-39", "40-64", "65+"]`. Other ages are left out. The
-    default is 15-19 to 85+, merged as far as the tables need."""
+    default is 15-19 to 85+, merged as far as the tables need. "all" is the same from birth."""
     strata: tuple[str, ...] = ()
     """Further columns to standardise by, such as `race`. Name `year` to use each year's own rates."""
+    scale_expected: bool = False
+    """Scales each series' expected counts to add up to its cases, so that 1 is this map's own average."""
     standard: Literal["world", "segi", "europe", "australia", "usa"] = "world"
     """The standard population of the national rate: WHO World, Segi World, European 2013, Australian
     2001 or US 2000."""
+
+
+class CoveredAreas(Section):
+    """Areas that the registry did not always cover. Their other years count neither cases nor people."""
+
+    areas: tuple[str, ...] = ()
+    """Their ids."""
+    groups: dict[str, str] = Field(default_factory=dict)
+    """Or a group of areas, such as `{ state = "Tasmania" }`."""
+    years: Annotated[Periods, BeforeValidator(as_list)]
+    """The years that were covered, such as "2015-2019", or a list of such runs."""
+
+    @model_validator(mode="after")
+    def _names_areas(self) -> Self:
+        if not (self.areas or self.groups):
+            raise ValueError("give `areas` or `groups`")
+        return self
 
 
 class Cancer(Section):
@@ -114,5 +149,5 @@ class Cancer(Section):
     these are the cancers that those rows include. Otherwise they are added up to make it."""
     sexes: tuple[Sex, ...] = ()
     """A map is made for each. The default is all that the data can give."""
-    periods: tuple[Annotated[Period, BeforeValidator(_period)], ...] = ()
+    periods: Periods = ()
     """A map is made for each, such as `["2007-2011", "2012-2016"]`."""

@@ -21,6 +21,16 @@ class Problem:
         return (f"{where}: " if where else "") + f"{self.what} {self.remedy}".strip()
 
 
+@dataclass(frozen=True)
+class Doubt:
+    """Something that was read without a fault, but is unlikely to be so. The config can confirm it."""
+
+    rule: str
+    what: str
+    remedy: str
+    file: Path | str = ""
+
+
 class AtlasError(Exception):
     """One or more problems that the user can mend. The command line prints it without a traceback."""
 
@@ -43,11 +53,12 @@ class Findings:
     problems: list[Problem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)  # sentences for the report's methods
+    doubts: list[Doubt] = field(default_factory=list)
     whole: "Findings | None" = None
 
     def part(self) -> "Findings":
         """Findings that also go here, so that one table can stop at its own problems alone."""
-        return Findings([], self.notes, self.methods, self)
+        return Findings([], self.notes, self.methods, self.doubts, self)
 
     def refuse(
         self, what: str, remedy: str, *, file: Path | str = "", place: str = "", setting: str = ""

@@ -1,5 +1,7 @@
 """Poisson counts that are known only to lie in a range. Arguments broadcast; `upper` may be infinite."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy  # it loads `special` on first use, which serving a bundle never reaches
 
@@ -79,6 +81,11 @@ def at_one_ratio(counts: Counts) -> tuple[Floats, Floats]:
 def at_own_rates(counts: Counts) -> bool:
     """Whether the expected counts add up to the cases, so that a ratio of 1 is the map's own average."""
     return bool(abs(at_one_ratio(counts)[0].sum() / counts.expected.sum() - 1) < OWN_RATES)
+
+
+def scaled_to_cases(counts: Counts) -> Counts:
+    cases = max(at_one_ratio(counts)[0].sum(), 1)
+    return replace(counts, expected=counts.expected * cases / counts.expected.sum())
 
 
 def draw_within(lower: Floats, upper: Floats, mean: Floats, rng: np.random.Generator) -> Floats:

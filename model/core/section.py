@@ -17,3 +17,8 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 ConfigPath = Annotated[Path, AfterValidator(_beside_config)]
+
+
+def as_list(value: object) -> object:
+    """For a setting that takes one value or several."""
+    return value if isinstance(value, list | tuple) else [value]

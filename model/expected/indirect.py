@@ -24,11 +24,18 @@ class Exposure:
 
     residents: Floats  # (population's span, sex, area, stratum)
     weights: Floats  # (span, population's span)
+    covered: Floats  # (span, area): the share of those that count
+
+    @cached_property
+    def _partly(self) -> Mask:
+        return self.covered.min(axis=0) < 1
 
     @cached_property
     def national(self) -> Floats:
         """(sex, span, stratum)"""
-        return np.einsum("tu,uxs->xts", self.weights, self.residents.sum(axis=2))
+        lacking = (1 - self.covered[:, self._partly], self.residents[:, :, self._partly])
+        whole = np.einsum("tu,uxs->xts", self.weights, self.residents.sum(axis=2))
+        return whole - np.einsum("tu,ta,uxas->xts", self.weights, *lacking, optimize=True)
 
     def apply(self, rates: Floats) -> Floats:
         """Each area's expected count at rates by (sex, span, stratum)."""
@@ -36,6 +43,8 @@ class Exposure:
         expected = np.zeros(self.residents.shape[2])
         for span, sex in np.argwhere(weighted.any(axis=2)):
             expected += np.einsum("as,s->a", self.residents[span, sex], weighted[span, sex])
+        partly = (self.covered[:, self._partly], self.residents[:, :, self._partly])
+        expected[self._partly] = np.einsum("tu,ta,uxas,xts->a", self.weights, *partly, rates, optimize=True)
         return expected
 
 
@@ -62,6 +71,7 @@ class Standardiser:
         stratum = hidden["stratum"].to_numpy()
         residents = self.exposure.residents[:, sex, hidden["area"].to_numpy(), stratum]
         person_years = np.einsum("ku,uk->k", self.exposure.weights[span], residents)
+        person_years *= self.exposure.covered[span, hidden["area"].to_numpy()]
         return ((np.cumsum(codes) - 1)[code], sex, span, stratum), person_years
 
     def rates(self, chosen: Mask) -> Floats:

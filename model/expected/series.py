@@ -9,6 +9,7 @@ from model.config.sources import Cases, Standardisation
 from model.core.errors import AtlasError, Findings
 from model.core.messages import Message, message
 from model.core.period import Period
+from model.core.ranges import scaled_to_cases
 from model.core.series import Counts, National, Positions, Series
 from model.core.text import listed
 from model.expected.blocks import Blocks, Expectation, Plan, plan_series
@@ -21,9 +22,6 @@ from model.sources.sexes import SEXES, UNKNOWN_SEX
 from model.sources.strata import YEARS, spans_in
 from model.sources.tally import Tally
 
-SILENT_EXPECTED = 20  # chance leaves an area that expects this many without a case twice in a billion
-MOST_SILENT = 0.05  # the share of the expected cases in such areas beyond which the average is spoilt
-
 
 def incidence_series(
     tally: Tally,
@@ -35,13 +33,19 @@ def incidence_series(
 ) -> tuple[list[Series], Account]:
     """`residents` is None where the tally has its own expected counts."""
     _leave_out_ungrouped(tally, findings)
+    if tally.coverage.years:
+        spans, span = spans_in(tally.cells)
+        uncovered = tally.coverage.shares(spans, len(ids))[span, tally.cells["area"].clip(0)] == 0
+        tally.ledger.leave_out(uncovered, "the registry did not cover the area then")
     stratum = np.zeros(len(tally.cells), np.int64)
     if residents:
         tally, layout, stratum = align(tally, residents, reference, settings, findings)
-    tally.ledger.leave_out((tally.cells["sex"] == UNKNOWN_SEX).to_numpy(), "the sex is not known")
+    tally.ledger.leave_out((tally.cells["sex"] == UNKNOWN_SEX).to_numpy(), "the sex is not known", lost=True)
     if not tally.ledger.kept.any():
         findings.raise_problems()  # they are the cause, if there are any
-        reasons = listed(f"{reason} ({cases:,.0f})" for reason, cases in tally.ledger.left_out.items())
+        reasons = listed(
+            f"{reason} ({cases:,.0f})" for reason, cases in tally.ledger.reasons(~tally.ledger.kept).items()
+        )
         what = f"No row is left to model{': ' * bool(reasons)}{reasons}."
         raise AtlasError.of(what, "Check these columns.", file=tally.section.file)
     blocks, block = _index(tally, stratum, len(ids))
@@ -59,13 +63,14 @@ def incidence_series(
         made = [(given(blocks, blocks.by_area("expected")), National())] * len(plans)
         by_age = getattr(tally.section, "age_standardised", True)
 
-    series, tables = [], [blocks.counts(plan.blocks, one) for plan, (one, _) in zip(plans, made, strict=True)]
-    for plan, data, (_, national) in zip(plans, tables, made, strict=True):
+    series = []
+    for plan, (expectation, national) in zip(plans, made, strict=True):
+        data = blocks.counts(plan.blocks, expectation)
+        if settings.scale_expected and data.lower.any():
+            data = scaled_to_cases(data)
         national = _national(tally, blocks, plan, data, national, findings)
         no_map = Message() if data.upper.any() else message("none_recorded", events=tally.section.event)
         series.append(Series(plan.name, data, plan.years, tally.section.event, by_age, national, no_map))
-    if residents and series:
-        _check_coverage(tally, tables, ids, findings)
     if plans and (blocks.within(np.any([plan.blocks for plan in plans], axis=0)) > 1).any():
         findings.note(
             f"{tally.section.file.name}: some rows contain others, so its account counts cases again."
@@ -79,32 +84,6 @@ def incidence_series(
     )
 
 
-def _check_coverage(tally: Tally, tables: list[Counts], ids: pd.Index, findings: Findings) -> None:
-    """A map that reaches beyond the registry would show the outside as low, and so the inside as high."""
-    area = tally.cells["area"].to_numpy()
-    absent = np.bincount(area[area >= 0], minlength=len(ids)) == 0
-    largest = max(tables, key=lambda counts: counts.lower.sum())
-    if not (absent.any() and largest.lower.any()):
-        return
-    cases = largest.lower.sum()
-    expected = np.bincount(largest.area, largest.expected, len(ids)) * cases / largest.expected.sum()
-    # Were the true ratios as varied as an exponential, an area would have no case with chance 1 / (1 + E).
-    unexplained = expected[absent].sum() - (expected / (1 + expected)).sum()
-    if unexplained > max(SILENT_EXPECTED, MOST_SILENT * cases):
-        findings.refuse(
-            f"{absent.sum():,} of the areas have no row, though {expected[absent].sum() / cases:.0%} of "
-            f"the cases are expected there: {listed(ids[absent], 10)}.",
-            "If the registry does not cover them, take them out of the boundaries; or take them out of the "
-            "population and set `absent_as_zero = true` there, so that they show no estimate.",
-            file=tally.section.file,
-        )
-    elif (silent := absent & (expected >= SILENT_EXPECTED)).any():
-        findings.note(
-            f"{tally.section.file.name}: these areas have no row, and are mapped as having no cases though "
-            f"each should have {SILENT_EXPECTED} or more: {listed(ids[silent], 10)}."
-        )
-
-
 def _leave_out_ungrouped(tally: Tally, findings: Findings) -> None:
     code = tally.cells["code"].to_numpy()
     outside = ~np.any([group.members for group in tally.groups], axis=0)[code] & tally.ledger.kept
@@ -113,6 +92,7 @@ def _leave_out_ungrouped(tally: Tally, findings: Findings) -> None:
     if common:
         table = listed([f"{tally.codes[at][:40] or 'blank'} ({cases[at]:,.0f})" for at in common], 30)
         findings.note(f"{tally.section.file.name}: in no cancer group: {table}.")
+    tally.ledger.leave_out(tally.unreadable[code], "the cancer is blank or not an ICD-10 code", lost=True)
     tally.ledger.leave_out(outside, "in no cancer group")
 
 
@@ -194,10 +174,10 @@ def _close_ledger(
     if dropped.any():
         named = listed(ids[np.unique(area[doubtful[dropped]])], 20)
         findings.note(f"These areas have cases but no population or expected count to go with them: {named}.")
-    for rows, reason in (
-        (at[~asked], "outside the periods and sexes that are mapped"),
-        (at[doubtful[~reached]], "the area has no population or expected count"),
+    for rows, reason, lost in (
+        (at[~asked], "outside the periods and sexes that are mapped", False),
+        (at[doubtful[~reached]], "the area has no population or expected count", True),
     ):
         mask = np.zeros(len(tally.cells), bool)
         mask[rows] = True
-        tally.ledger.leave_out(mask, reason)
+        tally.ledger.leave_out(mask, reason, lost=lost)

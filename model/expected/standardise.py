@@ -15,12 +15,14 @@ from model.expected.blocks import Blocks, Expectation, Plan
 from model.expected.indirect import Exposure, Standardiser
 from model.expected.national import standardised_rate
 from model.expected.reference import reference_expected
-from model.sources.ages import ALL_AGES, band_name, common_edges
+from model.sources.ages import ALL_AGES, Band, band_name, common_edges
 from model.sources.population import Layout, Residents, on_grid, year_weights
 from model.sources.reference import Reference
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
 from model.sources.strata import AGE, bands_in
 from model.sources.tally import Tally
+
+CUT_SHARE = 0.02  # of a table's cases, in its first or last five years of age
 
 
 def align(
@@ -36,7 +38,9 @@ def align(
     banded = not isinstance(tally.section, Cases) or (cells[AGE[1]] > cells[AGE[0]] + 1).any()
     own = bands_in(cells[ledger.kept]) if banded else set()
     tables = [bands_in(residents.cells), *[own] * bool(own - {ALL_AGES})]
-    edges = common_edges(tables, settings.age_groups, youngest=0 if own == {ALL_AGES} else 15)
+    first, last = _ages_covered(cells[ledger.kept]) if own - {ALL_AGES} else ALL_AGES
+    from_birth = own == {ALL_AGES} or settings.age_groups == ("all",)
+    edges = common_edges(tables, settings.age_groups, max(first, 0 if from_birth else 15), last)
     if reference:
         covered = (reference.cells[AGE[0]].min() <= edges) & (edges <= reference.cells[AGE[1]].max())
         edges = edges[covered] if covered.sum() > 1 else edges
@@ -48,7 +52,7 @@ def align(
         for name in residents.cells.select_dtypes("category")
     }
     layout = Layout(edges, levels)
-    ledger.leave_out((cells[AGE[0]] < 0).to_numpy(), "the age is not known")
+    ledger.leave_out((cells[AGE[0]] < 0).to_numpy(), "the age is not known", lost=True)
     ledger.leave_out(layout.age_group(cells) < 0, f"outside the ages {band_name((edges[0], edges[-1]))}")
     for name, known in levels.items():
         other = ~cells[name].isin(known).to_numpy() & ledger.kept
@@ -56,8 +60,26 @@ def align(
             what = f"The population has no `{name.removeprefix('by ')}` of {listed(strange)}."
             remedy = f"Use its levels ({listed(known, 12)}), or `unknown`."
             findings.refuse(what, remedy, file=tally.section.file)
-        ledger.leave_out(other, f"the {name.removeprefix('by ')} is not known")
+        ledger.leave_out(other, f"the {name.removeprefix('by ')} is not known", lost=True)
     return tally, layout, layout.stratum(cells)
+
+
+def _ages_covered(cells: pd.DataFrame) -> Band:
+    """A table that merely has no case at the youngest or oldest ages covers them all the same.
+
+    One that was cut at an age has cases right up to it, or rows of zeros.
+    """
+    cells = cells[cells[AGE[0]] >= 0]
+    first, last, ends = cells[AGE[0]].min(), cells[AGE[1]].max(), []
+    for edge, near, beyond in (
+        (first, cells[AGE[0]] < first + 5, 0),
+        (last, cells[AGE[1]] > last - 5, np.inf),
+    ):
+        cases = cells["upper"][near]
+        ends.append(
+            edge if not (cases > 0).all() or cases.sum() >= CUT_SHARE * cells["lower"].sum() else beyond
+        )
+    return ends[0], ends[1]
 
 
 def _align_sexes(tally: Tally, residents: Residents, findings: Findings) -> Tally:
@@ -108,9 +130,12 @@ class Denominators:
             if not self.by_sex:
                 for sex in {MALE, FEMALE} - set(residents.cells["sex"].unique()):
                     grid[:, sex] = grid[:, PERSONS]  # the config says whose population it is
-            return Exposure(grid, weights)
+            return Exposure(grid, weights, tally.coverage.shares(blocks.spans, len(ids)))
 
-        self.standardiser = Standardiser(blocks, exposure(layout), "year" in settings.strata)
+        by_year = "year" in settings.strata or bool(
+            tally.coverage.years
+        )  # or a trend would show as a pattern
+        self.standardiser = Standardiser(blocks, exposure(layout), by_year)
         self.scale_known = residents.section.person_years is not None or all(
             a == b for a, b in residents.spans
         )

@@ -4,7 +4,7 @@ import difflib
 import warnings
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import geopandas as gpd
 import pandas as pd
@@ -12,22 +12,25 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from model.config.geography import Areas
-from model.core.errors import AtlasError, Problem
+from model.core.errors import AtlasError, Findings, Problem
 from model.core.text import listed
+from model.tables.formats import text_encoding
 
 MAX_AREAS = 250_000
 SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".topojson", ".fgb", ".tab", ".kml", ".gml")
 PARQUET = (".parquet", ".geoparquet")
 
 
-def read_features(areas: Areas) -> gpd.GeoDataFrame:
+def read_features(areas: Areas, findings: Findings) -> gpd.GeoDataFrame:
     """One row for each feature. The id, name and group columns are text, spelt as in the config."""
     if not areas.file.exists():
         raise AtlasError.of("There is no such file.", "Paths are relative to the config.", file=areas.file)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # GDAL's remarks on open rings and the like, which are repaired
-            features = _read_parquet(areas) if areas.file.suffix.lower() in PARQUET else _read_gdal(areas)
+            features = (
+                _read_parquet(areas) if areas.file.suffix.lower() in PARQUET else _read_gdal(areas, findings)
+            )
     except UnicodeDecodeError as error:
         remedy = 'Name it under [areas], as in `encoding = "cp1252"`.'
         raise AtlasError.of("The text is not in the encoding expected.", remedy, file=areas.file) from error
@@ -59,8 +62,20 @@ def _read_parquet(areas: Areas) -> gpd.GeoDataFrame:
     return features.reset_index(drop=features.index.name is None)
 
 
-def _read_gdal(areas: Areas) -> gpd.GeoDataFrame:
-    source, layer = find_layer(areas)
+def _read_gdal(areas: Areas, findings: Findings) -> gpd.GeoDataFrame:
+    layers = {name: _read_layer(areas, source, name) for name, source in _chosen_layers(areas).items()}
+    if not areas.layer and len(all_layers(areas.file)) > 1:
+        findings.note(f"{areas.file.name}: the areas are from these layers: {listed(layers, 20)}.")
+    first = next(iter(layers.values()))
+    ids = pd.concat(
+        id_text(one[_find_columns(areas, list(one))[areas.id]]).drop_duplicates() for one in layers.values()
+    )
+    if not areas.layer and ids.duplicated().any():
+        _ask_for_layer(areas, list(layers))
+    return pd.concat(one.to_crs(first.crs) if one.crs != first.crs else one for one in layers.values())
+
+
+def _read_layer(areas: Areas, source: Path | str, layer: str) -> gpd.GeoDataFrame:
     options: dict[str, Any] = {"layer": layer, "encoding": areas.encoding}
     info = pyogrio.read_info(source, **options)
     key = info["fid_column"]  # a GeoPackage may keep the ids as its primary key
@@ -73,37 +88,60 @@ def _read_gdal(areas: Areas) -> gpd.GeoDataFrame:
     features = pyogrio.read_dataframe(
         source, columns=list(columns.values()), fid_as_index=True, on_invalid="fix", **options
     )
+    if info["encoding"] == "ISO-8859-1" and not areas.encoding:  # what a shapefile that names none is read as
+        text = features.select_dtypes("str")
+        encoding = text_encoding("\n".join(text.stack().dropna()).encode("latin-1"))
+        features[text.columns] = text.map(lambda cell: cell.encode("latin-1").decode(encoding), "ignore")
     return features.assign(**{key: features.index}) if key and key not in features else features
 
 
-def find_layer(areas: Areas) -> tuple[Path | str, str]:
-    """The path that GDAL is to open, and the name of the layer in it."""
-    sources: list[Path | str] = [areas.file]
-    if areas.file.suffix.lower() == ".zip":  # GDAL does not look inside an archive's folders
-        with zipfile.ZipFile(areas.file) as archive:
+def all_layers(file: Path) -> dict[str, Path | str]:
+    """Each layer of shapes, with the path that GDAL is to open."""
+    sources: list[Path | str] = [file]
+    if file.suffix.lower() == ".zip":  # GDAL does not look inside an archive's folders
+        with zipfile.ZipFile(file) as archive:
             members = [name for name in archive.namelist() if name.lower().endswith(SUFFIXES)]
         members = [name for name in members if not name.startswith("__MACOSX")]
         members = [
             name for name in members if not name.lower().endswith(".json")
         ] or members  # often metadata
-        root = f"/vsizip/{areas.file.resolve().as_posix()}"
+        root = f"/vsizip/{file.resolve().as_posix()}"
         sources = [f"{root}/{name}" for name in members] or sources
     layers = {name: source for source in sources for name, kind in pyogrio.list_layers(source) if kind}
     if not layers:
-        raise AtlasError.of("This file holds no shapes.", "Give a file of area boundaries.", file=areas.file)
-    layer = areas.layer or next(iter(layers))
-    if layer not in layers or (areas.layer is None and len(layers) > 1):
-        raise AtlasError.of(
-            f"The layers in this file are: {listed(layers, 20)}.",
-            f'Name the one that holds the areas under [areas], as in `layer = "{next(iter(layers))}"`.',
-            file=areas.file,
-        )
-    return layers[layer], layer
+        raise AtlasError.of("This file holds no shapes.", "Give a file of area boundaries.", file=file)
+    return layers
+
+
+def _chosen_layers(areas: Areas) -> dict[str, Path | str]:
+    layers = all_layers(areas.file)
+    if not set(areas.layer) <= layers.keys():
+        _ask_for_layer(areas, list(layers))
+    wanted = areas.layer or [
+        name
+        for name, source in layers.items()
+        if len(layers) == 1
+        or areas.id.casefold() in map(str.casefold, pyogrio.read_info(source, layer=name)["fields"])
+    ]
+    return {name: layers[name] for name in wanted or _ask_for_layer(areas, list(layers))}
+
+
+def _ask_for_layer(areas: Areas, layers: list[str]) -> NoReturn:
+    raise AtlasError.of(
+        f"The layers in this file are: {listed(layers, 20)}.",
+        f'Name the one that holds the areas under [areas], as in `layer = "{layers[0]}"`.',
+        file=areas.file,
+    )
 
 
 def _find_columns(areas: Areas, columns: list[str]) -> dict[str, str]:
     by_spelling = {column.casefold(): column for column in columns}
-    settings = [("id", areas.id), ("name", areas.name), *(("groups", group) for group in areas.groups)]
+    settings = [
+        ("id", areas.id),
+        ("name", areas.name),
+        *(("groups", group) for group in areas.groups),
+        *(("keep", name) for name in areas.keep),
+    ]
     found, problems = {}, []
     for key, wanted in settings:
         if wanted is None:

@@ -13,11 +13,14 @@ from model.geography.map import Geography
 from model.tables.rows import Rows
 from model.tables.values import is_missing
 
-SHAPELESS, BLANK, UNKNOWN = -1, -2, -3
+SHAPELESS, BLANK, UNKNOWN, NOT_KEPT, WHOLE_MAP = -1, -2, -3, -4, -5
+NOT_CHOSEN = (NOT_KEPT, WHOLE_MAP)  # nothing is lost with these
 OFF_MAP = {
     SHAPELESS: "unlocated: the area has no shape",
     BLANK: "unlocated: no area is given",
     UNKNOWN: "the area is not in the boundaries",
+    NOT_KEPT: "the area is not among those kept",
+    WHOLE_MAP: "totals for the whole map",
 }
 
 
@@ -54,7 +57,7 @@ def area_positions(
     that each row stands for, so that the message can say how many are affected.
     """
     labels, codes = rows.distinct(column)
-    texts, ids = labels.tolist(), [*geography.areas.index.tolist(), *geography.shapeless]
+    texts, ids = labels.tolist(), [*geography.areas.index.tolist(), *geography.shapeless, *geography.not_kept]
     found = match_ids(texts, ids)
     changed = sorted(
         (text, ids[at]) for text, at in zip(texts, found.tolist(), strict=True) if at >= 0 and text != ids[at]
@@ -65,8 +68,18 @@ def area_positions(
             f"ids that differ from the boundaries' only in leading zeros, `.0` or capitals are matched "
             f"({len(changed):,}), such as `{text}` to `{known}`."
         )
+    found[found >= len(ids) - len(geography.not_kept)] = NOT_KEPT
     found[found >= len(geography.areas)] = SHAPELESS
     found[(found == UNKNOWN) & is_missing(labels)] = BLANK
+    if cases is not None and not rows.section.confidential:
+        # A row such as "Australia" that holds as many as all of the areas is their total.
+        held = np.bincount(codes, np.nan_to_num(cases), len(labels))
+        large = (
+            np.isin(found, (UNKNOWN, BLANK))
+            & (held >= 0.98 * held[found >= 0].sum())
+            & ((found >= 0).sum() >= 5)
+        )
+        found[large & (held > 0)] = WHOLE_MAP
     area = found[codes]
     if not (unknown := sorted(labels[found == UNKNOWN])):
         return area
@@ -76,8 +89,10 @@ def area_positions(
         unknown_ok |= bool(np.isnan(cases[area == UNKNOWN]).all())  # they have no counts to lose
         what += f", with {np.nansum(cases[area == UNKNOWN]):,.0f} cases"
     what += f": {listed([text[:40] for text in unknown], 15)}."
-    remedy = "Correct the ids, or leave them out with `leave_out_unknown_areas = true` under "
-    remedy += f"{rows.section.heading}."
+    remedy = (
+        "If these codes were changed, add a [correspondence]. If they are not part of this map, leave them "
+        f"out with `leave_out_unknown_areas = true` under {rows.section.heading}."
+    )
     if not (found >= 0).any():
         remedy = f"None matches. The boundaries' ids are like {listed(ids[:3])}: check `id` under [areas]."
     elif unknown_ok or rows.section.leave_out_unknown_areas:

@@ -16,3 +16,4 @@ class Geography:
     added_links: tuple[tuple[str, str], ...] = ()  # ids of the links made to reach detached parts
     groups: tuple[str, ...] = ()
     shapeless: tuple[str, ...] = ()  # ids of records without a shape, which are not in `areas`
+    not_kept: tuple[str, ...] = ()  # likewise of those that the config does not keep

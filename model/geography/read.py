@@ -19,15 +19,24 @@ from model.geography.repair import repair
 
 def read_geography(areas: Areas, findings: Findings) -> Geography:
     """Raises AtlasError where there is no map to go on with; lesser problems go to `findings`."""
-    features = _with_ids(read_features(areas), areas)
+    features = _with_ids(read_features(areas, findings), areas)
+    every = set(features[areas.id])
+    for column, values in areas.keep.items():
+        if absent := sorted(set(map(str, values)) - set(features[column])):
+            remedy = f"Its values are: {listed(features[column].dropna().unique(), 20)}."
+            raise AtlasError.of(
+                f"No feature has `{column}` equal to {listed(absent)}.", remedy, file=areas.file
+            )
+        features = features[features[column].isin(map(str, values))]
     ids = pd.Index(features[areas.id].unique(), name="area_id").sort_values()
     positions = ids.get_indexer(features[areas.id])
 
     crs = _choose_crs(features, areas, findings)
     polygons = shapely.force_2d(features.geometry.to_numpy())
+    invalid = ~shapely.is_valid(polygons) & ~shapely.is_missing(polygons)
     if crs is not None and crs.is_geographic:
         polygons = across_date_line(polygons)
-    invalid = ~shapely.is_valid(polygons) & ~shapely.is_missing(polygons)
+        invalid[invalid] = ~shapely.is_valid(polygons[invalid])  # some only ran across the line unsplit
     shapes = gpd.GeoSeries(merge_by_position(repair(polygons), positions, len(ids)), ids, crs=crs)
     shapeless = tuple(ids[shapes.isna()])
     shapes = shapes.dropna()
@@ -37,9 +46,7 @@ def read_geography(areas: Areas, findings: Findings) -> Geography:
             "Give area boundaries, not points or lines, and set `id` to a column that differs between areas.",
             file=areas.file,
         )
-    if len(shapeless) > max(
-        25, len(ids) / 10
-    ):  # more than the usual few records for people of no fixed address
+    if len(shapeless) > max(25, len(ids) / 10):  # a few are usual, for people of no fixed address
         findings.refuse(
             f"{len(shapeless):,} of its {len(ids):,} areas have no polygon: {listed(shapeless)}.",
             "The file may be damaged or cut short. If not, delete these records.",
@@ -58,8 +65,9 @@ def read_geography(areas: Areas, findings: Findings) -> Geography:
     table = gpd.GeoDataFrame(
         _labels(features, areas, findings).loc[shapes.index], geometry=_in_degrees(shapes, areas)
     )
-    edges, added = build_links(shapes, table["name"], shapeless, areas, findings)
-    return Geography(table, edges, added, areas.groups, shapeless)
+    not_kept = tuple(sorted(every.difference(ids)))
+    edges, added = build_links(shapes, table["name"], shapeless + not_kept, areas, findings)
+    return Geography(table, edges, added, areas.groups, shapeless, not_kept)
 
 
 def _with_ids(features: gpd.GeoDataFrame, areas: Areas) -> gpd.GeoDataFrame:

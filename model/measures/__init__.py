@@ -5,10 +5,13 @@ from importlib import import_module
 
 from model.measures.base import Measure
 
-for _module in pkgutil.iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")
+_MODULES = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
+_KINDS: list[type[Measure]] = [
+    kind
+    for module in _MODULES
+    for kind in vars(module).values()
+    if isinstance(kind, type) and Measure in kind.__mro__[1:]
+]
 
 # By code, in the order in which the page offers them.
-MEASURES: dict[str, type[Measure]] = {
-    kind.code: kind for kind in sorted(Measure.__subclasses__(), key=lambda kind: kind.rank)
-}
+MEASURES: dict[str, type[Measure]] = {kind.code: kind for kind in sorted(_KINDS, key=lambda kind: kind.rank)}

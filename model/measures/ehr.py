@@ -108,7 +108,7 @@ class Excess(Measure[FollowUp]):
             level=baseline.astype(float),
             fixed_mean=np.where(baseline, BASELINE_MEAN, 0),
             fixed_variance=np.where(baseline, BASELINE_SD, CONTRAST_SD) ** 2,
-            variance_prior=settings.ehr_prior,
+            variance_prior=getattr(settings, self.prior),
             rho_prior=settings.rho_prior,
             rho=settings.rho,
         )

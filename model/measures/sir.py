@@ -8,7 +8,7 @@ import numpy as np
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.events import Events
-from model.core.ranges import at_one_ratio, at_own_rates
+from model.core.ranges import at_one_ratio, at_own_rates, scaled_to_cases
 from model.core.series import Counts, Event, Floats, Mask, National, Positions, round_significant
 from model.measures.base import Measure, Terms
 
@@ -73,7 +73,7 @@ class Incidence(Measure[Counts]):
             level=np.eye(design.shape[1])[0],
             fixed_mean=np.zeros(design.shape[1]),
             fixed_variance=np.full(design.shape[1], float(settings.intercept_variance)),
-            variance_prior=settings.sir_prior,
+            variance_prior=getattr(settings, self.prior),
             rho_prior=settings.rho_prior,
             rho=settings.rho,
         )
@@ -104,10 +104,7 @@ class Incidence(Measure[Counts]):
     def without(self, areas: Positions) -> Self:
         """Counts that are not to be trusted must not set the average either."""
         rest = super().without(areas).data
-        if len(rest.area) and self.own_average:
-            rest = replace(
-                rest, expected=rest.expected * max(at_one_ratio(rest)[0].sum(), 1) / rest.expected.sum()
-            )
+        rest = scaled_to_cases(rest) if len(rest.area) and self.own_average else rest
         return type(self)(rest, self.areas, self.covariates)
 
     @property

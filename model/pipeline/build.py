@@ -22,7 +22,7 @@ from model.pipeline import cache
 from model.pipeline.estimates import entry_of, estimates_of
 from model.pipeline.workers import cluster, run_all
 from model.pipeline.workspace import Outcome, Record, Workspace, program
-from model.study.study import Study
+from model.sources.study import Study
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from model.pipeline.build import Progress
-    from model.study.study import Study
+    from model.sources.study import Study
 
 
 class Project:

@@ -21,7 +21,7 @@ from model.pipeline.workspace import Workspace
 from model.privacy.protect import protect_series
 from model.publishing.cost import Cost, cost_table
 from model.publishing.review import review
-from model.study.study import Study
+from model.sources.study import Study
 
 
 @dataclass(frozen=True)

@@ -51,16 +51,23 @@ def review(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesName, 
 
 
 def _ask_for_decisions(undecided: list[tuple[str, SeriesName, str]]) -> AtlasError:
-    first = undecided[0][0]
-    cancers = sorted({name.cancer for area, name, _ in undecided if area == first})
-    area, cancer_list = (toml_value(value) for value in (first, cancers))
+    blocks = ""
+    for area in dict.fromkeys(area for area, *_ in undecided):
+        names = [name for own, name, _ in undecided if own == area]
+        scope = {
+            "cancers": sorted({name.cancer for name in names}),
+            "measures": sorted({name.measure for name in names}),
+        }
+        keys = {"area": area, **scope, "action": "withhold"}
+        blocks += "\n  [[outlier]]\n" + "".join(
+            f"  {key} = {toml_value(value)}\n" for key, value in keys.items()
+        )
     return AtlasError.of(
         "Nothing was published, because these areas stand far apart from their neighbours:\n"
         + "".join(f"  {counts}: {name}\n" for _, name, counts in undecided)
-        + "Check each one's cases, population and geocoding.",
-        "Correct the files, or add a decision on it to the config:\n"
-        f"  [[outlier]]\n  area = {area}\n  cancers = {cancer_list}  # without this line, every cancer\n"
-        '  action = "withhold"  # or "confirm", if it is real\n  note = ""  # optional, for readers',
+        + "Check each one's cases, population or follow-up, and geocoding.",
+        'Correct the files, or add these blocks to the config. Change the action to "confirm" where the '
+        f"area is real, and add a `note` for readers if you wish.\n{blocks}",
     )
 
 
@@ -74,5 +81,5 @@ def _review(store: cache.Cache, labels: list[str], task: tuple[Job, Entry]) -> _
     by_others = predicted(fit).reindex(job.ids).to_numpy()
     release(fit)
     far = np.flatnonzero(far_apart(goodness, by_others)).tolist()
-    counts = {job.ids[goodness.areas[at]]: described(goodness, labels, at) for at in far}
+    counts = {job.ids[goodness.areas[at]]: described(entry, goodness, labels, at) for at in far}
     return _Review(list(of_the_data(entry, goodness, job.ids, labels)), counts)

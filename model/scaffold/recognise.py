@@ -11,7 +11,6 @@ import pandas as pd
 import pyarrow.parquet
 import pyogrio
 
-from model.config.geography import Areas
 from model.config.sources import Table
 from model.core.errors import AtlasError, Findings
 from model.core.text import spelling_key
@@ -39,7 +38,9 @@ ALIASES = {
     "diagnosis_date": "dateofdiagnosis dxdate datedx diagdate diag diagnosed incidencedate dateofincidence",
     "end_date": "exitdate lastcontact dateoflastcontact lastfollowup followupdate",
     "death_date": "dateofdeath dod datedeath",
-    "died": "dead vitalstatus",
+    "died": "dead vitalstatus status",
+    "behaviour": "behavior beh behaviorcode behaviourcode behaviorcodeicdo3",
+    "tumour_id": "tumorid",
     "patient_id": "personid patient",
     "death_certificate_only": "dco",
     "rate": "",
@@ -108,8 +109,12 @@ def boundary_columns(path: Path) -> pd.DataFrame | None:
         if suffix in boundary_file.PARQUET and b"geo" in pyarrow.parquet.read_schema(path).metadata:
             frame = pd.read_parquet(path).select_dtypes(exclude="object")
         elif suffix in (*boundary_file.SUFFIXES, ".zip"):
-            source, layer = boundary_file.find_layer(Areas(file=path, tolerance=None))
-            frame = pyogrio.read_dataframe(source, layer=layer, read_geometry=False)
+            layers = boundary_file.all_layers(path)
+            frames = [
+                pyogrio.read_dataframe(source, layer=name, read_geometry=False)
+                for name, source in layers.items()
+            ]
+            frame = pd.concat(frames, ignore_index=True)
         else:
             return None
         return frame.apply(boundary_file.id_text)

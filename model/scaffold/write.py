@@ -98,6 +98,13 @@ def _config_text(folder: Path) -> str:
     for name in COLUMNS:
         if name in tables:
             sections[name] = {"file": relative(tables[name].file), **_table_settings(name, tables, ids)}
+            if len(sheets := tables[name].sheets) > 1 and not sections[name].keys() & {
+                "parts",
+                "sheet_by_sex",
+            }:
+                remarks.append(
+                    f"Under [{name}], choose a `sheet` or join `parts` from: {listed(sheets, 20)}."
+                )
             # A file for each sex or year: any one alone would give a plausible map that is wrong.
             alike = [one.file for one in previews if list(one.sample) == list(tables[name].sample)]
             if len(alike) > 1:
@@ -105,7 +112,7 @@ def _config_text(folder: Path) -> str:
                 used.update(alike)
                 remarks.append(
                     f"[{name}] has no `file` yet, since {listed(map(relative, alike), 20)} have the same "
-                    "columns. Name one of them or, if each holds a part, join them into one table."
+                    "columns. Name one of them or, if each holds a part, list them all."
                     + " The females' table can be named as `female_file`."
                     * (name == "life_table")
                 )
@@ -185,8 +192,18 @@ def _table_settings(name: str, tables: dict[str, Preview], ids: pd.Series) -> Se
             for sheet, title in table.sheets.items()
             if re.search(rf"(?i)\b{sex}s?\b", f"{sheet} {title}")
         }
-        two = name == "population" and len(set(by_sex.values())) == 2
-        settings |= {"sheet_by_sex": by_sex} if two else {"sheet": next(iter(table.sheets))}
+        years = {sheet: re.search(r"\b(19|20)\d\d\b", sheet) for sheet in table.sheets}
+        if name == "population" and len(set(by_sex.values())) == 2:
+            settings["sheet_by_sex"] = by_sex
+        elif all(years.values()) and not table.columns.keys() & {"year", "period", "diagnosis_date"}:
+            settings["parts"] = [
+                {"sheet": sheet, "year": int(year[0])} for sheet, year in years.items() if year
+            ]
+    # A column's name does not say which number is which, unless it is the question itself.
+    if "died" in columns and spelling_key(columns["died"]) not in ("died", "dead"):
+        codes = sorted(set(table.sample[columns["died"]].str.strip()) - {""})
+        if all(code.isdecimal() for code in codes):
+            settings["status_codes"] = dict.fromkeys(codes, "alive or dead?")
     if name == "counts" and spelling_key(columns["observed"]) == "deaths":
         settings["event"] = "deaths"
     if name == "counts" and "Notes" in table.sample and _is_wonder_without_suppressed(table.file):

@@ -67,14 +67,14 @@ def age_bands(rows: Rows, column: str = "age_group", *, of_cases: bool = False) 
     texts = [text.removesuffix(".0") for text in labels]
     if rows.section.confidential:  # a person's age may be unknown
         texts = ["unknown" if text in ("", "999") else text for text in texts]
-    own = rows.section.age_codes
-    bands = [band_of(own.get(text, own.get(text.lstrip("0"), text))) for text in texts]
+    own = {code.lstrip("0"): band for code, band in rows.section.age_codes.items()}
+    bands = [band_of(own.get(text.lstrip("0"), text) if text else text) for text in texts]
     remedy = "Write them like `15-19` and `85+`, or give their bands in `age_codes`."
     unread = np.array([band is None for band in bands], bool)
     rows.refuse(unread[codes], "These are not age groups.", remedy, quote=column)
 
     # Lone numbers are years of age only where they run on as no coding of groups would.
-    lone = np.array([text.isdecimal() and not {text, text.lstrip("0")} & own.keys() for text in texts], bool)
+    lone = np.array([text.isdecimal() and text.lstrip("0") not in own for text in texts], bool)
     ages = sorted({int(text) for text, single in zip(texts, lone, strict=True) if single})
     spans = [band for band in bands if band and band not in (ALL_AGES, UNKNOWN_AGE) and band[1] > band[0] + 1]
     years = len(ages) > 25 or (
@@ -108,11 +108,13 @@ def straddling(bands: Iterable[Band]) -> tuple[Band, Band] | None:
     return next(((a, b) for a, b in pairs if a[0] < b[0] < a[1] < b[1]), None)
 
 
-def common_edges(tables: list[set[Band]], wanted: tuple[str, ...] | None, youngest: float = 15) -> Floats:
+def common_edges(
+    tables: list[set[Band]], wanted: tuple[str, ...] | None, youngest: float = 15, oldest: float = np.inf
+) -> Floats:
     """The edges of the groups to standardise by, over the ages of the first table, the population.
 
     No edge falls inside a table's band, so the default groups are merged as far as the tables need,
-    and start lower where a band spans the youngest age. Groups beyond the last table's ages are dropped.
+    and start lower where a band spans the youngest age. Groups from `oldest` up are dropped.
     """
     bands = set().union(*tables)
     start, end = min(tables[0])[0], max(upper for _, upper in tables[0])
@@ -121,21 +123,20 @@ def common_edges(tables: list[set[Band]], wanted: tuple[str, ...] | None, younge
     def cut(edge: float) -> list[Band]:
         return sorted(band for band in bands if band[0] < edge < band[1])
 
-    if wanted is None:
+    if wanted in (None, ("all",)):
         shared = {edge for band in bands for edge in band if start <= edge <= end and not cut(edge)}
         if (pair := straddling(bands)) or len(shared) < 2:
             first, second = map(band_name, pair or (min(bands), max(bands)))
             what = f"The tables' age groups {first} and {second} {'straddle' if pair else 'miss'} each other."
             raise AtlasError.of(what, "Regroup one table, or give wider groups that fit both.", place=place)
-        first_age, last_age = max(youngest, min(tables[-1])[0]), max(upper for _, upper in tables[-1])
-        end = min((edge for edge in shared if last_age <= edge < 85), default=max(shared))
-        start = max((edge for edge in shared if edge <= first_age < end), default=min(shared))
+        end = min((edge for edge in shared if oldest <= edge < 85), default=max(shared))
+        start = max((edge for edge in shared if edge <= youngest < end), default=min(shared))
         single_years = {edge for edge in shared if edge % 5 and shared & {edge - 1, edge + 1}}
         inner = [edge for edge in shared - single_years if start < edge < end]
         inner = [edge for edge in inner if edge <= 85 or 85 not in shared]
         return np.unique([start, *inner, end]).astype(float)
 
-    groups = sorted(band_of(text) or UNKNOWN_AGE for text in wanted)
+    groups = sorted(band_of(text) or UNKNOWN_AGE for text in wanted or ())
     edges = [groups[0][0], *(upper for _, upper in groups)]
     if UNKNOWN_AGE in groups or edges[:-1] != [lower for lower, _ in groups]:
         remedy = 'Write bands with no gap or overlap, such as ["0-39", "40-64", "65+"].'

@@ -9,7 +9,7 @@ from model.core.errors import AtlasError, Findings
 from model.core.text import listed, spelling_key
 from model.geography.ids import BLANK, area_positions
 from model.geography.map import Geography
-from model.tables.read import read_table
+from model.tables.read import ANY, read_table
 from model.tables.values import numbers
 
 
@@ -33,7 +33,7 @@ def read_covariates(
 ) -> pd.DataFrame:
     """A numeric column for each covariate, sorted by name, in the order of the areas."""
     use = section.use or tuple(name for name in section.columns if name != "area_id")
-    rows = read_table(section, findings, ("area_id", *use), others=not use)
+    rows = read_table(section, findings, ("area_id", *use), others=None if use else ANY)
     area = area_positions(rows, geography)
     rows.refuse(area == BLANK, "These rows name no area.", "Give each an `area_id`, or delete it.")
     rows, area = rows.keep(area >= 0), area[area >= 0]
@@ -73,8 +73,8 @@ def _refuse_outcomes(section: Covariates, names: list[str], counts: CountsTable 
     """A count would explain itself, and would enter a published fit without being suppressed."""
     outcomes = {"observed"}
     if counts:
-        outcomes.add(spelling_key(counts.columns.get("observed", "observed")))
+        outcomes.add(spelling_key(str(counts.columns.get("observed", "observed"))))
     remedy = 'Name the covariates under [covariates], as in `use = ["income"]`.'
-    if found := [name for name in names if spelling_key(section.columns.get(name, name)) in outcomes]:
+    if found := [name for name in names if spelling_key(str(section.columns.get(name, name))) in outcomes]:
         what = f"`{found[0]}` is what the model explains, so it cannot be a covariate."
         raise AtlasError.of(what, remedy, file=section.file)

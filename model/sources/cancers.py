@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from model.config.sources import Cancer, Cases
 from model.core.errors import AtlasError
@@ -21,12 +22,16 @@ class Definition:
     icd10: tuple[str, ...]
     sexes: tuple[Sex, ...] = ()  # empty for both, and persons
     years: int = 10  # pooled by default
+    for_deaths: tuple[str, ...] = ()  # further codes, which death certificates use for it
 
 
-# The twenty groups of the Australian Cancer Atlas. All cancers leaves out non-melanoma skin cancer.
+# docs/cancer-groups.md gives the sources.
+RARE_SKIN = "C44R"  # our code for C44 that is known to be neither basal nor squamous cell carcinoma
 SHIPPED = {
-    "All cancers": Definition(("C00-C43", "C45-C97", "D45-D46", "D47.1", "D47.3-D47.5"), years=5),
-    "Bowel": Definition(("C18-C20",), years=5),
+    "All cancers": Definition(
+        ("C00-C43", "C45-C97", "D45-D46", "D47.1", "D47.3-D47.5", RARE_SKIN), years=5, for_deaths=("C44",)
+    ),
+    "Bowel": Definition(("C18-C20",), years=5, for_deaths=("C26.0",)),
     "Lung": Definition(("C33-C34",), years=5),
     "Melanoma": Definition(("C43",), years=5),
     "Breast": Definition(("C50",), ("female",), years=5),
@@ -49,7 +54,7 @@ SHIPPED = {
 UNNAMED = "Cancer"
 MAX_CODES = 5_000
 
-_CODE = r"[A-Z]\d[0-9A-Z]\d*"
+_CODE = r"[A-Z]\d[0-9A-Z]{1,5}"  # ICD-10-CM has letters after the first digit too
 _LABEL = re.compile(r"(?<=\d)[\s:–-]+[^\W\d]{3}\D*$")  # as in "C34.1 Upper lobe"
 _EVERYTHING = re.compile(r"(all|total)((invasive|malignant)?(cancers?|sites?|types?|neoplasms|tumou?rs).*)?")
 
@@ -74,6 +79,11 @@ class Coding:
     code: Positions  # of each row
     groups: tuple[Group, ...]
     includes: Mask
+    by_icd10: bool = False
+
+    @property
+    def unreadable(self) -> Mask:
+        return np.array([not (re.fullmatch(_CODE, code) if self.by_icd10 else code) for code in self.codes])
 
 
 def read_coding(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
@@ -85,6 +95,8 @@ def read_coding(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     if "icd10" in rows and (by_code or "cancer" not in rows):
         return _by_code(rows, cancers)
     if "cancer" in rows:
+        if any(cancer.icd10 for cancer in cancers):
+            rows.note("it has no `icd10` column, so the cancers are matched by name.")
         return _by_name(rows, cancers)
     if len(cancers) > 1 or (by_code and isinstance(rows.section, Cases)):
         remedy = (
@@ -111,7 +123,7 @@ def in_ranges(codes: Sequence[str], ranges: Sequence[str]) -> Mask:
     """Which of these bare codes lie in any range, such as `C18-C20`, `C18-20` or `C26.0`."""
     members = np.zeros(len(codes), bool)
     for text in (part for item in ranges for part in item.split(",")):
-        found = re.fullmatch(rf"({_CODE})(?:[-–]([A-Z]?\d[0-9A-Z]\d*))?", _bare(text))
+        found = re.fullmatch(rf"({_CODE})(?:[-–]([A-Z]?\d[0-9A-Z]+))?", _bare(text))
         low, high = (found[1], found[2] or found[1]) if found else ("", "")
         high = low[:1] * high[:1].isdigit() + high
         if not found or low[: len(high)] > high:
@@ -123,9 +135,14 @@ def in_ranges(codes: Sequence[str], ranges: Sequence[str]) -> Mask:
 
 def _by_code(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     labels, at = rows.distinct("icd10")
-    distinct, code = np.unique(
-        [_bare(_LABEL.sub("", text[:200])[:40]) for text in labels], return_inverse=True
-    )
+    bare = [re.sub(r"^C44\d9\d?$", RARE_SKIN, _bare(_LABEL.sub("", text[:200])[:40])) for text in labels]
+    own = at
+    if "morphology" in rows:
+        kinds, kind = rows.distinct("morphology")
+        number = pd.to_numeric(kinds.str.extract(r"^M?-?(\d{4})")[0])
+        rare = (number > 8110).to_numpy()[kind] & np.array([text.startswith("C44") for text in bare])[at]
+        bare, own = ([*bare, RARE_SKIN], np.where(rare, len(bare), at)) if rare.any() else (bare, at)
+    distinct, code = np.unique(bare, return_inverse=True)
     codes = tuple(distinct.tolist())
     _refuse_too_many(rows, codes)
     _refuse_topography(rows, codes)
@@ -136,7 +153,8 @@ def _by_code(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     groups = []
     for cancer in cancers or [Cancer(name=name) for name in SHIPPED]:
         shipped = None if cancer.icd10 else known.get(name_key(cancer.name))
-        if not (ranges := shipped.icd10 if shipped else cancer.icd10):
+        further = shipped.for_deaths if shipped and rows.section.event == "deaths" else ()
+        if not (ranges := (shipped.icd10 if shipped else cancer.icd10) + further):
             remedy = f"Add `icd10 = [...]`, or use a shipped name: {', '.join(SHIPPED)}."
             rows.findings.refuse(f"`{cancer.name}` has no codes.", remedy, place="cancer")
         elif (members := in_ranges(codes, ranges)).any() or cancers:
@@ -144,13 +162,15 @@ def _by_code(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     if not any(group.members.any() for group in groups):
         what = "None of the codes is in a cancer group."
         remedy = "They must be ICD-10, like C18.0. Names of cancers belong in a `cancer` column."
+        if in_ranges(codes, ["A00-Z99"]).any():
+            remedy = 'Add a [[cancer]] block that takes them, as in `icd10 = ["D05"]`.'
         if groups or not cancers:
             rows.refuse(np.ones(len(rows), bool), what, remedy, quote="icd10")
         rows.findings.raise_problems()
     # An extract of one cancer is no count of all cancers, which come first.
     if not cancers and any((group.members == groups[0].members).all() for group in groups[1:]):
         del groups[0]
-    return Coding(codes, code[at], tuple(groups), np.eye(len(codes), dtype=bool))
+    return Coding(codes, code[own], tuple(groups), np.eye(len(codes), dtype=bool), by_icd10=True)
 
 
 def _refuse_too_many(rows: Rows, codes: Sequence[str]) -> None:
@@ -160,7 +180,7 @@ def _refuse_too_many(rows: Rows, codes: Sequence[str]) -> None:
 
 
 def _refuse_topography(rows: Rows, codes: Sequence[str]) -> None:
-    columns = [name for name in rows.unused if re.search("morph|histol", spelling_key(name))]
+    columns = [name for name in (*rows.unused, *rows.frame) if re.search("morph|histol", spelling_key(name))]
     remedy = "Convert the codes to ICD-10, as the IARC conversion tools do."
     if any(code.startswith("C42") for code in codes):
         sign = "C42 exists only there"

@@ -1,5 +1,6 @@
 """A list of tumours, parsed once for both diagnoses and survival."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,18 +15,29 @@ from model.core.series import Floats, Mask, Positions
 from model.core.text import listed
 from model.geography.ids import area_positions
 from model.geography.map import Geography
-from model.sources.ages import age_bands
-from model.sources.cancers import Group, read_coding
+from model.sources.ages import UNKNOWN_AGE, age_bands, band_of
+from model.sources.cancers import Group, in_ranges, read_coding
 from model.sources.sexes import FEMALE, MALE, PERSONS, UNKNOWN_SEX, default_sexes, sexes
 from model.sources.strata import further_strata, levels, stratum_column
-from model.tables.dates import Dates, dates
-from model.tables.read import read_table
+from model.tables.dates import Dates, dates, dates_with_slack
+from model.tables.read import blank, read_table
 from model.tables.rows import Rows
 from model.tables.values import flags, is_missing, numbers
 
-COLUMNS = ("birth_date", "age", "age_group", "icd10", "cancer", "patient_id")
+COLUMNS = (
+    "birth_date",
+    "age",
+    "age_group",
+    "icd10",
+    "cancer",
+    "behaviour",
+    "morphology",
+    "patient_id",
+    "tumour_id",
+)
+MAY_BE_BEHAVIOUR = r"(?i)^beh(\b|av|_)|behaviou?r|morph|histol"
+STATUS = {"alive": 0.0, "dead": 1.0, "unknown": np.nan}
 FOLLOW_UP_COLUMNS = ("end_date", "death_date", "died", "death_certificate_only")
-MOST_REPEATED = 0.05  # beyond this share, repeats are not tumours of both breasts or the like
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,6 @@ class CaseList:
     """Every row of the file, in its order. Nothing is left out yet, so each use keeps its own account."""
 
     section: Cases
-    row: Positions  # the row's number in the file
     area: Positions  # negative off the map: see area_ids.OFF_MAP
     sex: NDArray[np.int8]  # values.MALE, FEMALE or UNKNOWN_SEX
     diagnosis_date: Dates  # NaT where missing
@@ -43,9 +54,13 @@ class CaseList:
     codes: tuple[str, ...]  # sorted: ICD-10 without the dot, or names
     groups: tuple[Group, ...]  # with their sexes and periods filled in
     years: Period  # those that the list covers
+    unreadable: Mask  # by code
+    not_invasive: Mask  # by the column `behaviour`
+    not_invasive_by: dict[str, int]  # the rows that each other column like it would leave out
     age_group: tuple[Floats, Floats] | None = None  # where the file gives only bands
     strata: pd.DataFrame | None = None
     patient: Positions | None = None  # equal for one patient's tumours, and -1 where blank
+    tumour: Positions | None = None  # likewise
 
     # Read only with [life_table], and None without the column.
     end_date: Dates | None = None  # NaT where missing
@@ -56,10 +71,13 @@ class CaseList:
 def read_cases(config: Config, section: Cases, geography: Geography, findings: Findings) -> CaseList:
     strata = further_strata(config.standardisation)
     unread = () if config.life_table else FOLLOW_UP_COLUMNS
-    columns = {ours: theirs for ours, theirs in section.columns.items() if ours not in unread}
+    read = {
+        setting: {k: v for k, v in getattr(section, setting).items() if k not in unread}
+        for setting in ("columns", "missing")
+    }
     optional = [name for name in (*COLUMNS, *FOLLOW_UP_COLUMNS) if name not in unread]
     required = ["area_id", "sex", "diagnosis_date", *strata]
-    rows = read_table(section.model_copy(update={"columns": columns}), findings, required, optional)
+    rows = read_table(section.model_copy(update=read), findings, required, optional, others=MAY_BE_BEHAVIOUR)
     if not any(name in rows for name in ("birth_date", "age", "age_group")):
         remedy = f"Name it in `columns`. The other columns are: {listed(rows.unused, 30) or 'none'}."
         findings.refuse("There is no column `birth_date` or `age`.", remedy, file=section.file)
@@ -67,17 +85,26 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
     area = area_positions(rows, geography, cases=np.ones(len(rows)))
     sex = sexes(rows, unknown_ok=True)
     sex[sex == PERSONS] = UNKNOWN_SEX
-    diagnosed = dates(rows, "diagnosis_date", missing_ok=True)
+    diagnosed, slack = dates_with_slack(rows, "diagnosis_date", missing_ok=True)
     born = dates(rows, "birth_date", missing_ok=True) if "birth_date" in rows else None
     age, age_group = _ages(rows, born, diagnosed)
-    end_date, died = _outcomes(rows)
+    end_date, died = _outcomes(rows, diagnosed, slack)
     certificate_only = None
     if "death_certificate_only" in rows:
         certificate_only = flags(rows, "death_certificate_only", missing_ok=True) == 1
     coding = read_coding(rows, config.cancer)
-    patient = _patients(rows) if "patient_id" in rows else None
-    if patient is not None:
-        _check_repeats(rows, patient, diagnosed, coding.code, area)
+    patient, tumour = (
+        _numbered(rows, name) if name in rows else None for name in ("patient_id", "tumour_id")
+    )
+    malignant = ~in_ranges(coding.codes, ["D00-D49"])[coding.code]  # a D code says what it is itself
+    not_invasive = {
+        name: _not_invasive(rows, name) & malignant
+        for name in rows.frame
+        if re.search(MAY_BE_BEHAVIOUR, name)
+    }
+    left_out = not_invasive.get("behaviour", np.zeros(len(rows), bool))
+    if died is not None and any(problem.place for problem in rows.findings.problems):
+        rows.findings.raise_problems()  # survival would only find the same faults under other names
     if np.isnat(diagnosed).all():
         findings.raise_problems()
         raise AtlasError.of("No case has a date of diagnosis.", "Fill the column in.", file=section.file)
@@ -96,7 +123,6 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         groups.append(replace(group, sexes=wanted, periods=periods))
     return CaseList(
         section,
-        rows.frame.index.to_numpy(),
         area,
         sex,
         diagnosed,
@@ -106,9 +132,17 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         coding.codes,
         tuple(groups),
         years,
+        coding.unreadable,
+        left_out,
+        {
+            name: int(found.sum())
+            for name, found in not_invasive.items()
+            if found.any() and "behaviour" not in rows
+        },
         age_group,
         pd.DataFrame({stratum_column(name): levels(rows, name) for name in strata}) if strata else None,
         patient,
+        tumour,
         end_date,
         died,
         certificate_only,
@@ -120,13 +154,20 @@ def _ages(rows: Rows, born: Dates | None, diagnosed: Dates) -> tuple[Floats, tup
     age = np.full(len(rows), np.nan)
     column = "age" if "age" in rows else "age_group"
     banded = column in rows and (
-        column != "age" or rows.distinct("age")[0].str.contains(r"\d ?(?:\+|-|to)").any()
+        column != "age"
+        or rows.distinct("age")[0].str.contains(r"\d ?(?:\+|-|to|y)").any()
+        or any(band_of(band) != UNKNOWN_AGE for band in rows.section.age_codes.values())
     )
     if banded and born is None:
         lower, upper = age_bands(rows, column, of_cases=True)
         return np.where(upper == lower + 1, lower, np.nan), (lower, upper)
     if "age" in rows and not banded:
-        age = numbers(rows, "age", missing_ok=True)
+        unknown = [code for code, band in rows.section.age_codes.items() if band_of(band) == UNKNOWN_AGE]
+        age = numbers(
+            replace(rows, frame=rows.frame.assign(age=blank(rows.frame["age"], unknown))),
+            "age",
+            missing_ok=True,
+        )
         age[age == 999] = np.nan  # the registries' code for an unknown age
         rows.refuse(age > 130, "These ages are above 130.", "Give ages in years.")
     if born is not None:
@@ -142,13 +183,23 @@ def _as_digits(days: Dates) -> Floats:
     return np.asarray(index.year * 10_000 + index.month * 100 + index.day, float)[codes]
 
 
-def _outcomes(rows: Rows) -> tuple[Dates | None, Floats | None]:
+def _outcomes(rows: Rows[Cases], diagnosed: Dates, slack: np.ndarray) -> tuple[Dates | None, Floats | None]:
     """The end of follow-up and whether it was a death. A date of death settles both."""
-    end = dates(rows, "end_date", missing_ok=True) if "end_date" in rows else None
-    died = flags(rows, "died", missing_ok=True) if "died" in rows else None
+
+    def after_diagnosis(column: str) -> Dates:
+        """A day that was filled in never puts the end before the diagnosis."""
+        days, own = dates_with_slack(rows, column, missing_ok=True)
+        room = days + own + slack - diagnosed
+        return np.where((days < diagnosed) & (room >= np.timedelta64(0, "D")), diagnosed + room // 2, days)
+
+    end, died = after_diagnosis("end_date") if "end_date" in rows else None, None
+    if "died" in rows:
+        codes = {code: STATUS[word] for code, word in rows.section.status_codes.items()}
+        remedy = 'Say what each code means under [cases], as in `status_codes = { 1 = "alive", 2 = "dead" }`.'
+        died = flags(rows, "died", missing_ok=True, codes_of=codes, remedy=remedy)
     if "death_date" not in rows:
         return end, died
-    death = dates(rows, "death_date", missing_ok=True)
+    death = after_diagnosis("death_date")
     dated = ~np.isnat(death)
     if died is None:
         rows.note("patients without a `death_date` are taken to be alive.")
@@ -158,21 +209,17 @@ def _outcomes(rows: Rows) -> tuple[Dates | None, Floats | None]:
     return death if end is None else np.where(died == 1, death, end), died
 
 
-def _check_repeats(rows: Rows, patient: Positions, *tumour: np.ndarray) -> None:
-    """Joining extracts that overlap repeats rows, which would raise the rates with no other sign."""
-    several = (patient >= 0) & (np.bincount(patient + 1)[patient + 1] > 1)
-    repeated = np.zeros(len(rows), bool)
-    columns = {at: values[several] for at, values in enumerate((patient, *tumour))}
-    repeated[several] = pd.DataFrame(columns).duplicated()
-    what = "repeat an earlier row's patient, area, cancer and date of diagnosis"
-    if repeated.sum() > max(MOST_REPEATED * len(rows), 10):
-        rows.refuse(repeated, f"These rows {what}.", "Keep one row for each tumour.")
-    elif repeated.any():
-        rows.note(f"some rows {what} ({repeated.sum():,}). Each counts as a diagnosis.")
+def _not_invasive(rows: Rows, column: str) -> Mask:
+    """By a word, or by ICD-O's behaviour digit, alone or after the morphology."""
+    labels, codes = rows.distinct(column)
+    digit = r"(?:M?-?\d{4}[/ ]?|/)?[012]" if re.search("(?i)beh", column) else r"M?-?\d{4}[/ ]?[012]"
+    return labels.str.contains(
+        rf"(?i)^{digit}(?:$|\D)|situ|benign|borderline|uncertain|non.?invasive"
+    ).to_numpy(bool)[codes]
 
 
-def _patients(rows: Rows) -> Positions:
-    labels, codes = rows.distinct("patient_id")
+def _numbered(rows: Rows, column: str) -> Positions:
+    labels, codes = rows.distinct(column)
     return np.where(is_missing(labels)[codes], -1, codes)
 
 

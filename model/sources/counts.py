@@ -6,7 +6,7 @@ import pandas as pd
 from model.config.file import Config
 from model.config.sources import CountsTable
 from model.core.errors import AtlasError, Findings
-from model.core.series import Mask
+from model.core.series import Mask, Positions
 from model.core.text import listed
 from model.geography.ids import area_positions
 from model.geography.map import Geography
@@ -14,7 +14,17 @@ from model.sources.cancers import Coding, read_coding
 from model.sources.ledger import Ledger
 from model.sources.population import Residents, tidy_population
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
-from model.sources.strata import AGE, COLUMNS, TOLD_APART, YEARS, further_strata, ranks, read_strata, totals
+from model.sources.strata import (
+    AGE,
+    COLUMNS,
+    TOLD_APART,
+    YEARS,
+    further_strata,
+    heading_column,
+    ranks,
+    read_strata,
+    totals,
+)
 from model.sources.tally import Tally
 from model.tables.formats import MAX_ROWS
 from model.tables.read import read_table
@@ -27,7 +37,7 @@ FIGURES = ("lower", "upper", "expected", "population")
 def read_counts(config: Config, section: CountsTable, geography: Geography, findings: Findings) -> Tally:
     further = further_strata(config.standardisation)
     optional = ["expected", "population", "cancer", "icd10", *COLUMNS]
-    rows = read_table(section, findings, ["area_id", "observed", *further], optional)
+    rows = read_table(section, findings, ["area_id", "observed", *further], optional, across=heading_column)
     cells = read_strata(rows, further, of_cases=True)
     cells["lower"], cells["upper"] = count_ranges(rows, "observed", section.suppressed or section.omitted)
     unread = bool(rows.findings.problems)
@@ -54,7 +64,9 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
     keys = ["code", *(name for name in cells if name not in (*FIGURES, "code"))]
     mapped = ((cells["area"] >= 0) & (cells["sex"] != UNKNOWN_SEX) & (cells[AGE[0]] >= 0)).to_numpy()
     rank = ranks(cells[keys])
-    rows.keep(mapped).refuse_repeats(TOLD_APART, **{"area, cancer and stratum": rank[mapped]})
+    if not section.add_repeats:
+        adding = " If each holds further cases, as where a row is one case, set `add_repeats = true`."
+        rows.keep(mapped).refuse_repeats(TOLD_APART, adding, **{"area, cancer and stratum": rank[mapped]})
     total = totals(rows, cells, "code")
     rows.findings.raise_problems()
     if "expected" not in cells:
@@ -65,16 +77,31 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
     cells = cells.assign(total=total).iloc[np.lexsort((cells["lower"], rank))].reset_index(drop=True)
     cells["blank"] = cells["expected"].isna() if "expected" in cells else False
     if section.omitted:
-        cells = _with_omitted(rows, section.omitted, cells, keys, len(geography.areas))
+        cells = _with_omitted(
+            rows,
+            section.omitted,
+            cells,
+            keys,
+            np.delete(np.arange(len(geography.areas)), np.flatnonzero(absent)),
+        )
 
     ledger = Ledger(cells["lower"].fillna(0).to_numpy())
     ledger.leave_out(cells.pop("total").to_numpy(bool), "totals of other rows")
     ledger.leave_out_off_map(cells["area"].to_numpy())
-    ledger.leave_out(cells.pop("blank").to_numpy(bool), "the expected count is missing")
+    ledger.leave_out(cells.pop("blank").to_numpy(bool), "the expected count is missing", lost=True)
     if absent.any():
         ledger.leave_out(absent[cells["area"]], "some or all of the area's population is omitted")
     return Tally(
-        section, cells, ledger, coding.codes, coding.groups, coding.includes, "sex" in rows, residents, absent
+        section,
+        cells,
+        ledger,
+        coding.codes,
+        coding.groups,
+        coding.includes,
+        coding.unreadable,
+        "sex" in rows,
+        residents,
+        absent,
     )
 
 
@@ -151,17 +178,15 @@ def _own_population(
 
 
 def _with_omitted(
-    rows: Rows, ends: tuple[int, int], cells: pd.DataFrame, keys: list[str], areas: int
+    rows: Rows, ends: tuple[int, int], cells: pd.DataFrame, keys: list[str], areas: Positions
 ) -> pd.DataFrame:
-    """Give every area each row that the table has for any area."""
+    """Give each of `areas` every row that the table has for any area."""
     present = cells[~cells["total"] & (cells["area"] >= 0) & (cells["sex"] >= 0) & (cells[AGE[0]] >= 0)]
     strata = present[[name for name in keys if name != "area"]].drop_duplicates()
-    if len(strata) * areas > MAX_ROWS:
+    if len(strata) * len(areas) > MAX_ROWS:
         what = f"With its omitted rows this table has more than {MAX_ROWS:,}, which is the limit."
-        raise AtlasError.of(what, "Use wider strata.")
-    if "population" in cells:
-        return cells
-    whole = strata.merge(pd.DataFrame({"area": np.arange(areas)}), how="cross")
+        raise AtlasError.of(what, "Use wider strata.", file=rows.section.file)
+    whole = strata.merge(pd.DataFrame({"area": areas}), how="cross")
     omitted = whole.merge(present[keys], how="left_anti", on=keys)
     text = f"{len(omitted):,} absent rows are read as counts from {ends[0]} to {ends[1]}."
     if "expected" in cells:

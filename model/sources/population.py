@@ -22,14 +22,14 @@ from model.sources.strata import (
     COLUMNS,
     TOLD_APART,
     YEARS,
+    heading_column,
     ranks,
     read_strata,
     spans_in,
-    stratum_column,
     totals,
 )
 from model.tables.dates import years_of
-from model.tables.read import read_table
+from model.tables.read import ANY, read_table
 from model.tables.rows import Rows
 from model.tables.values import numbers
 
@@ -43,6 +43,7 @@ class Residents:
 
     section: Population | CountsTable
     cells: pd.DataFrame
+    sheets: tuple[str, ...] = ()  # all of its workbook's
 
     @property
     def spans(self) -> list[Period]:
@@ -81,23 +82,16 @@ class Layout:
 def read_population(
     section: Population, further: Sequence[str], geography: Geography, findings: Findings
 ) -> Residents:
-    parts = []
-    sheets: list[tuple[str, str | None]] = [*section.sheet_by_sex.items()]
-    for sex, sheet in sheets or [("", section.sheet)]:
-        sheet_section = section.model_copy(update={"sheet": sheet})
-        rows = read_table(
-            sheet_section, findings, ["area_id", *further], ["population", *COLUMNS], others=True
-        )
-        if sex:
-            rows = replace(rows, frame=rows.frame.assign(sex=sex))
-        if "population" not in rows:
-            rows = _lengthen(rows, ["area_id", *further, *COLUMNS])
-        cells = read_strata(rows, further)
-        cells["area"] = area_positions(rows, geography, unknown_ok=True)
-        cells["population"] = numbers(rows, "population", whole=True, missing_ok=True)
-        rows.findings.raise_problems()
-        parts.append(tidy_population(rows, cells))
-    return Residents(section, pd.concat(parts).astype({stratum_column(name): "category" for name in further}))
+    rows = read_table(
+        section, findings, ["area_id", *further], ["population", *COLUMNS], others=ANY, across=heading_column
+    )
+    if "population" not in rows:
+        rows = _lengthen(rows, ["area_id", *further, *COLUMNS])
+    cells = read_strata(rows, further)
+    cells["area"] = area_positions(rows, geography, unknown_ok=True)
+    cells["population"] = numbers(rows, "population", whole=True, missing_ok=True)
+    rows.findings.raise_problems()
+    return Residents(section, tidy_population(rows, cells), rows.sheets)
 
 
 def tidy_population(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:

@@ -10,10 +10,10 @@ from model.config.sources import Standardisation
 from model.core.errors import AtlasError
 from model.core.period import ALL_YEARS, Period
 from model.core.series import Mask, Positions
-from model.core.text import spelling_key
-from model.sources.ages import ALL_AGES, UNKNOWN_AGE, Band, age_bands, band_name
-from model.sources.sexes import PERSONS, sexes
-from model.tables.dates import year_spans
+from model.core.text import listed, spelling_key
+from model.sources.ages import ALL_AGES, UNKNOWN_AGE, Band, age_bands, band_name, band_of
+from model.sources.sexes import PERSONS, sex_of, sexes
+from model.tables.dates import year_spans, years_of
 from model.tables.rows import Rows
 
 COLUMNS = ("sex", "age_group", "age", "year", "period")
@@ -30,6 +30,12 @@ def further_strata(settings: Standardisation) -> list[str]:
 def stratum_column(name: str) -> str:
     """A further stratum's name in our frames, where it cannot clash with their own columns."""
     return f"by {name}"
+
+
+def heading_column(headings: list[str]) -> str:
+    """What tables that stand side by side differ in."""
+    readers = {"sex": sex_of, "year": years_of, "age_group": band_of}
+    return next((name for name, read in readers.items() if None not in map(read, headings)), "cancer")
 
 
 def levels(rows: Rows, column: str) -> pd.Categorical:
@@ -50,6 +56,10 @@ def read_strata(rows: Rows, further: Sequence[str], *, of_cases: bool = False) -
     frame[YEARS[0]], frame[YEARS[1]] = year_spans(rows, year) if year else ALL_YEARS
     if "sex" in rows:
         rows.refuse((rows.text("sex") == "").to_numpy(), "No sex is given here.", "Fill it in on every row.")
+    for setting, used in (("sex_codes", "sex" in rows), ("age_codes", age)):
+        if setting in rows.section.model_fields_set and not used:
+            remedy = f"Name the column in `columns`. The others are: {listed(rows.unused, 30) or 'none'}."
+            rows.doubt("settings", f"`{setting}` has no effect, since no such column was found.", remedy)
     for name in further:
         frame[stratum_column(name)] = levels(rows, name)
     return frame

@@ -9,6 +9,7 @@ from model.config.sources import Cases, CountsTable
 from model.core.series import Mask
 from model.sources.cancers import Group
 from model.sources.cases import CaseList
+from model.sources.coverage import Coverage
 from model.sources.ledger import Ledger
 from model.sources.population import Residents
 from model.sources.strata import AGE, YEARS
@@ -29,9 +30,11 @@ class Tally:
     codes: tuple[str, ...]
     groups: tuple[Group, ...]
     includes: Mask  # (code, code): the first one's rows count the second one's cases too
+    unreadable: Mask  # by code
     by_sex: bool = True  # false where the sex is only a label from the config
     residents: Residents | None = None  # from the table's own `population` column
     absent: Mask = field(default_factory=lambda: np.zeros(0, bool))  # areas that have no such population
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 def tally_cases(cases: CaseList) -> Tally:
@@ -43,10 +46,17 @@ def tally_cases(cases: CaseList) -> Tally:
     columns |= dict(zip(AGE, cases.age_group or (age, age + 1), strict=True)) | dict.fromkeys(YEARS, year)
     cells = pd.DataFrame(columns, copy=False)
     ledger = Ledger(ones)
+    ledger.leave_out(cases.not_invasive, "not invasive")
     ledger.leave_out_off_map(cases.area)
-    ledger.leave_out(undated, "the date of diagnosis is missing")
+    ledger.leave_out(undated, "the date of diagnosis is missing", lost=True)
     if cases.strata is not None:
         cells = cells.join(cases.strata)
     return Tally(
-        cases.section, cells, ledger, cases.codes, cases.groups, np.eye(len(cases.codes), dtype=bool)
+        cases.section,
+        cells,
+        ledger,
+        cases.codes,
+        cases.groups,
+        np.eye(len(cases.codes), dtype=bool),
+        cases.unreadable,
     )

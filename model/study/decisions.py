@@ -14,7 +14,12 @@ from model.measures import MEASURES
 
 
 def decisions_for(name: SeriesName, outliers: Sequence[Outlier]) -> list[Outlier]:
-    return [one for one in outliers if not one.cancers or name_key(name.cancer) in map(name_key, one.cancers)]
+    return [
+        one
+        for one in outliers
+        if (not one.cancers or name_key(name.cancer) in map(name_key, one.cancers))
+        and (not one.measures or name.measure in one.measures)
+    ]
 
 
 def apply_decisions(
@@ -32,6 +37,12 @@ def apply_decisions(
                     f"There are: {listed(cancers.values(), 30)}.",
                     place=place,
                 )
+        if unknown := set(outlier.measures) - (measures := {one.name.measure for one in series}):
+            findings.refuse(
+                f"There is no measure `{min(unknown)}`.",
+                f"There are: {listed(sorted(measures))}.",
+                place=place,
+            )
         if outlier.action == "withhold":
             findings.note(f"{outlier.area} is withheld from {listed(outlier.cancers) or 'every series'}.")
     return [_decided(one, decisions_for(one.name, outliers), ids) for one in series]
@@ -39,10 +50,9 @@ def apply_decisions(
 
 def _decided(series: Series, decisions: list[Outlier], ids: pd.Index) -> Series:
     withheld = [one.area for one in decisions if one.action == "withhold"]
-    notes = dict.fromkeys(withheld, message("withheld")) | {
-        one.area: message("verbatim", text=one.note) for one in decisions if one.note
-    }
-    series = replace(series, notes=tuple(sorted(notes.items())))
+    notes = [(area, message("withheld")) for area in dict.fromkeys(withheld)]
+    notes += [(one.area, message("verbatim", text=one.note)) for one in decisions if one.note]
+    series = replace(series, notes=tuple(notes))
     if series.no_map or not withheld:
         return series
     data = MEASURES[series.name.measure](series.data, len(ids)).without(ids.get_indexer(withheld)).data

@@ -9,7 +9,7 @@ from model.core.series import Series
 from model.geography.map import Geography
 from model.measures import MEASURES
 from model.sources.ledger import Account
-from model.study.study import Study
+from model.sources.study import Study
 
 
 def describe(study: Study) -> str:

@@ -1,24 +1,27 @@
 """Read and check every file that a config names."""
 
+from dataclasses import replace
+
 from model.bundle.format import Estimates
 from model.config.file import Config
 from model.core.errors import Findings
-from model.core.series import Series
 from model.core.text import listed
 from model.expected.series import incidence_series
 from model.geography.map import Geography
 from model.geography.read import read_geography
+from model.plausibility.stage import Counted, doubts, settle
 from model.sources.area_tables import read_covariates, read_places
 from model.sources.cases import CaseList, read_cases
 from model.sources.counts import read_counts
+from model.sources.coverage import read_coverage
 from model.sources.imported import read_imported
 from model.sources.ledger import Account
 from model.sources.population import read_population
 from model.sources.reference import read_reference
 from model.sources.strata import further_strata
+from model.sources.study import Study
 from model.sources.tally import tally_cases
 from model.study.decisions import apply_decisions
-from model.study.study import Study
 from model.survival.series import survival_series
 
 
@@ -36,7 +39,8 @@ def prepare(config: Config) -> Study:
     cases = places = covariates = None
     with findings.collecting():
         cases = read_cases(config, config.cases, geography, findings) if config.cases else None
-    series, accounts = _incidence(config, geography, cases, findings)
+    counted, accounts = _incidence(config, geography, cases, findings)
+    series = [series for one in counted for series in one.series]
     with findings.collecting():
         excess_deaths, follow_up = survival_series(config, geography, cases, findings)
         series, accounts = series + excess_deaths, accounts + follow_up
@@ -51,11 +55,9 @@ def prepare(config: Config) -> Study:
     with findings.collecting():
         if config.covariates:
             covariates = read_covariates(config.covariates, geography, findings, config.counts)
-    series = apply_decisions(series, config.outlier, geography.areas.index, findings)
     if not (series or imported or findings.problems):
         findings.refuse("There is nothing to map.", "Check the [[cancer]] blocks against the tables.")
-    findings.raise_problems()
-    return Study(
+    study = Study(
         geography,
         tuple(series),
         imported,
@@ -65,6 +67,15 @@ def prepare(config: Config) -> Study:
         findings.notes,
         findings.methods,
     )
+    if not findings.problems:
+        settle(
+            [*findings.doubts, *doubts(study, config, cases, counted)],
+            config.plausibility.confirmed,
+            findings,
+        )
+    series = apply_decisions(series, config.outlier, geography.areas.index, findings)
+    findings.raise_problems()
+    return replace(study, series=tuple(series))
 
 
 def _check_sources(config: Config, findings: Findings) -> None:
@@ -79,7 +90,7 @@ def _check_sources(config: Config, findings: Findings) -> None:
 
 def _incidence(
     config: Config, geography: Geography, cases: CaseList | None, findings: Findings
-) -> tuple[list[Series], list[Account]]:
+) -> tuple[list[Counted], list[Account]]:
     further = further_strata(config.standardisation)
     tally = residents = reference = None
     with findings.collecting():
@@ -97,9 +108,12 @@ def _incidence(
     residents = residents or (tally.residents if tally else None)
     if tally and (given or residents) and (given or reference or not config.reference_rates):
         with findings.collecting():
-            ids = geography.areas.index
+            ids, tally = (
+                geography.areas.index,
+                replace(tally, coverage=read_coverage(config.coverage, geography, findings)),
+            )
             series, account = incidence_series(
                 tally, residents, reference, config.standardisation, ids, findings
             )
-            return series, [account]
+            return [Counted(tally, residents, series)], [account]
     return [], []

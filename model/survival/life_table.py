@@ -14,7 +14,7 @@ from model.geography.ids import area_positions, match_ids
 from model.geography.map import Geography
 from model.sources.ages import ALL_AGES, UNKNOWN_AGE, band_of
 from model.sources.sexes import FEMALE, MALE, SEXES, sexes
-from model.sources.strata import ranks
+from model.sources.strata import heading_column, ranks
 from model.survival.person_time import DeathRates
 from model.tables.dates import year_spans
 from model.tables.read import read_table
@@ -55,7 +55,12 @@ def read_life_table(section: LifeTable, geography: Geography, findings: Findings
     if section.female_file:
         files = {MALE: section.file, FEMALE: section.female_file}
     read = [
-        _read_cells(section.model_copy(update={"file": file}), sex, geography, own)
+        _read_cells(
+            section.model_copy(update={"file": file} | ({} if sex is None else {"parts": ()})),
+            sex,
+            geography,
+            own,
+        )
         for sex, file in files.items()
     ]
     own.raise_problems()
@@ -72,7 +77,9 @@ def _read_cells(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A row for each rate, and each area's value of `table` (named for what the tables differ by)."""
     places = ("area_id", *geography.groups)
-    rows = read_table(section, findings, ("age",), ("year", "sex", *KINDS, *BY_SEX, *places))
+    rows = read_table(
+        section, findings, ("age",), ("year", "sex", *KINDS, *BY_SEX, *places), across=heading_column
+    )
     table, area_table = _tables(rows, geography, [name for name in places if name in rows])
     age, next_age = _ages(rows)
     year, last_year = year_spans(rows) if "year" in rows else np.zeros((2, len(rows)), np.int64)

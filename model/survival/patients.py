@@ -17,6 +17,16 @@ from model.tables.dates import Dates
 TYPE_LEAST_PATIENTS = 100
 MOST_TYPES = 24
 OTHER = "Other"
+# Those left out for these reasons belong in the analysis, but lack something.
+LOST = (
+    "no date of diagnosis",
+    "sex not known",
+    "age not known",
+    "not known whether alive or dead",
+    "no date of death",
+    "end date before diagnosis",
+    "alive with no follow-up",
+)
 TELLING = 100  # patients, from which a pattern in their dates is no accident
 
 
@@ -56,6 +66,7 @@ def follow(cases: CaseList, settings: Survival, findings: Findings) -> Patients:
     youngest, too_old = settings.age_breaks[0], settings.age_breaks[-1]
     certificate_only = cases.death_certificate_only
     unusable = {
+        "not invasive": cases.not_invasive,
         "no date of diagnosis": np.isnan(diagnosis),
         **{reason: cases.area == code for code, reason in OFF_MAP.items()},
         "sex not known": cases.sex < 0,

@@ -59,7 +59,7 @@ def _from_cases(
     selections = [
         (group, period, *study.select(group, period)) for group in cases.groups for period in group.periods
     ]
-    used = np.zeros(len(cases.row), bool)
+    used = np.zeros(len(cases.area), bool)
     for _, period, rows, _ in selections:
         used[rows] = True
         _note_short_history(study, period, findings)

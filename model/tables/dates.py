@@ -1,6 +1,7 @@
 """Columns of dates, and of years or periods."""
 
 import re
+from contextlib import suppress
 from datetime import date
 
 import numpy as np
@@ -16,8 +17,11 @@ Dates = NDArray[np.datetime64]
 
 
 _TIME = r"[T ]\d\d?:\d\d.*$|:\d\d:\d\d:\d\d$|\.0$"
+# What databases write for no date.
+_NEVER = r"9999-?(12-?31|99-?99|09-?09)|(31.?12|12.?31|99.?99).?9999|0000-?00-?00"
 _DAY_ZERO = {"excel": np.datetime64("1899-12-30"), "stata": np.datetime64("1960-01-01")}
 _YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})")
+_RUN_TOGETHER = r"^(\d\d?)(\d\d)((?:19|20)\d\d)$"  # no month is 19 or 20, so the year cannot be first
 _MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(MONTHS)})[a-z]*)"
 _NAMED = rf"(?P<m>(?:{'|'.join(MONTHS)})[a-z]*)"
 _FORMS = [
@@ -33,17 +37,29 @@ _FORMS = [
 
 
 def dates(rows: Rows, column: str, *, missing_ok: bool = False) -> Dates:
-    """Days, with NaT where missing or refused. Messages give row numbers and never a patient's date."""
+    return dates_with_slack(rows, column, missing_ok=missing_ok)[0]
+
+
+def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tuple[Dates, NDArray[np.int16]]:
+    """Days, with NaT where missing or refused; and how many days each may be out, where it lacks a day or
+    month.
+
+    Messages give row numbers and never a patient's date.
+    """
     if rows.frame[column].dtype.kind == "M" and (missing_ok or rows.frame[column].notna().all()):
-        return rows.frame[column].dt.tz_localize(None).to_numpy("datetime64[D]")
+        days = rows.frame[column].dt.tz_localize(None).to_numpy("datetime64[D]")
+        return np.where(days >= np.datetime64("9999"), np.datetime64("NaT", "D"), days), np.zeros(
+            len(days), np.int16
+        )
     labels, codes = rows.distinct(column)
     again, texts = labels.str.replace(_TIME, "", regex=True).str.lower().factorize()
-    codes, missing = again[codes], is_missing(texts.to_series())
+    codes, missing = again[codes], is_missing(texts.to_series()) | texts.str.fullmatch(_NEVER)
     setting = rows.section.date_format
     values = np.full(len(texts), np.datetime64("NaT"), "datetime64[D]")
     if setting in _DAY_ZERO and (serial := np.asarray(texts.str.fullmatch("-?[0-9]{1,5}"), bool)).any():
         values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy()
 
+    texts, slack = texts.str.replace(_RUN_TOGETHER, r"\1/\2/\3", regex=True), np.zeros(len(texts), np.int16)
     year_last = [_YEAR_LAST.fullmatch(text) for text in texts]
     day_first, month_first = (any(12 < int(m[at]) <= 31 for m in year_last if m) for at in (1, 2))
     if setting in ("dmy", "mdy"):
@@ -54,35 +70,32 @@ def dates(rows: Rows, column: str, *, missing_ok: bool = False) -> Dates:
         if day_first:
             what, remedy = f"`{column}` has both day-first and month-first dates.", "Use one order."
         rows.refuse(np.array([bool(found) for found in year_last])[codes], what, remedy)
-        return values[codes]
+        return values[codes], slack[codes]
     elif any(year_last):
         rows.note(f"the dates in `{column}` have the {'day' if day_first else 'month'} first.")
 
-    vague = set()
     for at in np.flatnonzero(np.isnat(values) & ~missing).tolist():
         if found := year_last[at]:
             year, month, day = (int(found[n]) for n in ((3, 2, 1) if day_first else (3, 1, 2)))
         else:
             year, month, day = _parts(texts[at])
         if month in (0, 99):
-            month, day, lacks = 7, 2, "month are put at mid-year"
-        else:
-            day, lacks = (15, "day are put at mid-month") if day in (0, 99) else (day, "")
+            month, day, slack[at] = 7, 2, 183
+        elif day in (0, 99):
+            day, slack[at] = 15, 16
         if 1850 <= year <= 2200:
-            try:
+            with suppress(ValueError):
                 values[at] = date(year, month, day)
-                vague.add(lacks)
-            except ValueError:
-                continue
-    for lacks in sorted(vague - {""}):
-        rows.note(f"dates in `{column}` that have no {lacks}.")
+    for days, lacks in ((16, "day are put at mid-month"), (183, "month are put at mid-year")):
+        if ((slack == days) & ~np.isnat(values)).any():
+            rows.note(f"dates in `{column}` that have no {lacks}.")
 
     unread = np.isnat(values) & ~(missing & missing_ok)
     remedy = "Write them like 2012-03-31, with all four digits of the year."
     if texts[unread].str.fullmatch("-?[0-9]{5}").any():
         remedy += ' If they are day numbers, set `date_format = "excel"` or `date_format = "stata"`.'
     rows.refuse(unread[codes], f"`{column}` does not hold a date here.", remedy)
-    return values[codes]
+    return values[codes], slack[codes]
 
 
 def _parts(text: str) -> tuple[int, int, int]:
@@ -106,7 +119,27 @@ def years_of(text: str) -> Period | None:
 def year_spans(rows: Rows, column: str = "year") -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each row's first and last year. Both are 0 for a total, and for a value that was refused."""
     labels, codes = rows.distinct(column)
-    spans = [years_of(text) for text in labels]
+    spans = [years_of(text.replace("/", "-")) for text in labels]
+    # A financial year is written like two calendar years.
+    pairs = {at: span for at, span in enumerate(spans) if span and span.last == span.first + 1}
+    financial = rows.section.financial_years
+    if financial is None and labels[list(pairs)].str.contains("/").any():
+        financial = True
+    elif financial is None and any(
+        len(labels[at]) < 9 or Period(b, b + 1) in spans for at, (_, b) in pairs.items()
+    ):
+        remedy = "Set `financial_years = true` if it is one year, or `false` if it is two."
+        rows.refuse(
+            np.isin(codes, list(pairs)),
+            "This could be a financial year or two calendar years.",
+            remedy,
+            quote=column,
+        )
+    if financial and pairs:
+        spans = [
+            Period(span.first, span.first) if span and at in pairs else span for at, span in enumerate(spans)
+        ]
+        rows.note("each financial year is called by the year in which it starts.")
     unread = np.array([span is None for span in spans], bool)
     rows.refuse(unread[codes], "These are not years.", "Write them like 2016 or 2012-2016.", quote=column)
     first, last = np.array([span or ALL_YEARS for span in spans], np.int64).reshape(-1, 2).T

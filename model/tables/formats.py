@@ -5,11 +5,14 @@ import gzip
 import io
 import itertools
 import re
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import charset_normalizer
 import numpy as np
@@ -27,7 +30,7 @@ MAX_ROWS = 25_000_000
 MAX_BYTES = 4 * 2**30
 TOP_ROWS = 200
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".dta", ".parquet", *WORKBOOKS)
+SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", ".dta", ".parquet", *WORKBOOKS)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Grid:
     load: Callable[[int, list[int]], pd.DataFrame]
     sheet: str = ""
     separator: str = ""
+    sheets: tuple[str, ...] = ()  # all of the workbook's
+    labels: dict[int, dict[Any, str]] = field(default_factory=dict)  # Stata's, by column
 
 
 @contextmanager
@@ -73,9 +78,11 @@ def open_grids(section: TableFile, findings: Findings) -> list[Grid]:
             names = file.schema_arrow.names
         return [Grid([names], partial(_load_parquet, section, names))]
     if suffix == ".dta":
-        frame = pd.read_stata(section.file)
+        with pd.read_stata(section.file, iterator=True) as reader:
+            frame, known = reader.read(convert_categoricals=False), reader.value_labels()
+            labels = {at: known[name] for at, name in enumerate(reader._lbllist) if name in known}
         _limit(section, len(frame), MAX_ROWS, "rows")
-        return [Grid([list(frame)], lambda _, columns: _numbered(frame.iloc[:, columns]))]
+        return [Grid([list(frame)], lambda _, columns: _numbered(frame.iloc[:, columns]), labels=labels)]
     return _delimited(section, findings)
 
 
@@ -110,23 +117,42 @@ def _sheets(section: TableFile) -> list[Grid]:
             return pd.DataFrame(cells, np.arange(len(rows)) + header + 2, columns, dtype=object)
 
         top = sheet.to_python(skip_empty_area=False, nrows=TOP_ROWS)
-        return Grid([[cell_text(cell) for cell in row] for row in top], load, sheet=name)
+        return Grid(
+            [[cell_text(cell) for cell in row] for row in top], load, name, sheets=tuple(workbook.sheet_names)
+        )
 
     return [grid(name) for name in workbook.sheet_names if section.sheet in (None, name)]
 
 
+def text_encoding(content: bytes) -> str:
+    known = ["utf_8", "utf_16", "cp1252"]
+    found = (
+        () if content.isascii() else charset_normalizer.from_bytes(content, cp_isolation=known, threshold=10)
+    )
+    return min((match.encoding for match in found), key=known.index, default=known[0])
+
+
+def _opened(path: Path) -> Any:
+    if path.suffix.lower() != ".zip":
+        return (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb")
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", name)]
+        tables = [name for name in names if name.lower().endswith((".csv", ".tsv"))] or names
+        if len(tables) != 1:
+            raise AtlasError.of(
+                f"This archive holds {len(tables)} tables.", "Unzip it, and name the one you mean.", file=path
+            )
+        return archive.open(tables[0])
+
+
 def _delimited(section: TableFile, findings: Findings) -> list[Grid]:
-    with (gzip.open if section.file.suffix.lower() == ".gz" else open)(section.file, "rb") as file:
+    with _opened(section.file) as file:
         content = b"".join(itertools.islice(iter(partial(file.read, 2**26), b""), MAX_BYTES // 2**26 + 1))
     _limit(section, len(content), MAX_BYTES, "bytes")
     _limit(section, content.count(b"\n") - 1, MAX_ROWS, "rows")
-    encoding = section.encoding or "utf_8"
-    if not section.encoding and not content.isascii():
-        known = ["utf_8", "utf_16", "cp1252"]
-        found = charset_normalizer.from_bytes(content, cp_isolation=known, threshold=10)
-        encoding = min((match.encoding for match in found), key=known.index, default=encoding)
-        if encoding == "cp1252":
-            findings.note(f"{section.file.name}: read as Windows-1252. Set `encoding` if names look wrong.")
+    encoding = section.encoding or text_encoding(content)
+    if not section.encoding and encoding == "cp1252":
+        findings.note(f"{section.file.name}: read as Windows-1252. Set `encoding` if names look wrong.")
     if encoding not in ("utf_8", "utf-8"):
         content = content.decode(encoding).encode()
     start = content[: 2**17 - 1].decode("utf-8-sig", errors="replace")
@@ -151,8 +177,8 @@ def _split(text: str, separator: str) -> Iterator[list[str]]:
 def _load_delimited(
     section: TableFile, content: bytes, separator: str, top: list[list[str]], header: int, columns: list[int]
 ) -> pd.DataFrame:
-    named = len(top[header])
-    usual = Counter(len(row) for row in top[header:] if len(row) > 1).most_common(1)
+    named = len(top[header]) if header >= 0 else max(map(len, top))
+    usual = Counter(len(row) for row in top[max(header, 0) :] if len(row) > 1).most_common(1)
     width = usual[0][0] if usual else named
     names = [str(column) for column in range(width)]
     wanted = [name for column, name in enumerate(names) if column in columns or column >= named]

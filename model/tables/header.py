@@ -1,7 +1,9 @@
 """Find a table's header among titles, sheets and possible separators, and our columns in it."""
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+
+import pandas as pd
 
 from model.core.errors import AtlasError, Findings
 from model.core.text import listed, spelling_key
@@ -10,15 +12,23 @@ from model.tables.settings import TableFile
 
 
 def find_header(
-    section: TableFile, grids: list[Grid], wanted: Iterable[str], required: Sequence[str] = ()
+    section: TableFile, grids: list[Grid], wanted: Iterable[str | int], required: Sequence[str] = ()
 ) -> tuple[Grid, int, list[str]]:
     """The sheet or separator, and the row, that hold most of the wanted names; and that row's names."""
-    keys = {spelling_key(name) for name in wanted}
+    keys = {spelling_key(name) for name in wanted if isinstance(name, str)}
 
     def fit(row: list[str]) -> tuple[int, int]:
         matches = len(keys.intersection(map(spelling_key, row)))
         return matches, sum(bool(cell.strip()) if matches else cell.strip()[:1].isalpha() for cell in row)
 
+    if section.header_row == 0:
+        grid = max(
+            grids,
+            key=lambda grid: (
+                (len(grid.top[0]) > 1 and grid.separator != " ", len(grid.top[0])) if grid.top else (0, 0)
+            ),
+        )
+        return grid, -1, [""] * max(map(len, grid.top), default=0)
     found = []
     for grid in grids:
         numbers = [n for n, row in enumerate(grid.top) if section.header_row in (None, n + 1) and any(row)]
@@ -30,9 +40,16 @@ def find_header(
         raise AtlasError.of("There is no table here: it is empty.", "Export it again.", file=section.file)
     best, grid, header = max(found, key=lambda item: item[0])
     names = [" ".join(cell.strip(' "').split()) for cell in grid.top[header]]
-    if section.confidential and not best[0] and any(name[:1].isdigit() for name in names):
-        raise AtlasError.of("No row names the columns.", "Add a header row.", file=section.file)
-    if header:  # a header in two rows repeats a unit, or leaves gaps, below the names
+    # Such a row is data, and perhaps a patient's, so it is never quoted.
+    digits = [word[:1].isdigit() for name in names for word in name.split()[:1] * bool(name)]
+    if (
+        not best[0]
+        and section.header_row is None
+        and (any(digits) if section.confidential else digits[:1] == [True])
+    ):
+        remedy = "Add one, or set `header_row = 0` and give positions, as in `columns = { area_id = 1 }`."
+        raise AtlasError.of("There is no header: no row names the columns.", remedy, file=section.file)
+    if header > 0:  # a header in two rows repeats a unit, or leaves gaps, below the names
         above = [*grid.top[header - 1], *[""] * len(names)]
         names = [
             above[at].strip() or name if names.count(name) > 1 else name for at, name in enumerate(names)
@@ -41,6 +58,31 @@ def find_header(
     if grid.sheet and len(rivals) > 1:
         _refuse_sheets(section, rivals, names, required)
     return grid, header, names
+
+
+def side_by_side(grid: Grid, header: int, wanted: Iterable[str | int]) -> dict[str, list[str]]:
+    """Where wanted names repeat under headings in the row above: for each heading, the names that go with
+    it.
+    """
+    names, above = ([" ".join(cell.split()) for cell in grid.top[max(at, 0)]] for at in (header, header - 1))
+    keys = [spelling_key(name) for name in names]
+    if header < 1 or not any(keys.count(spelling_key(str(name))) > 1 for name in wanted):
+        return {}
+    above = [*above, *[""] * len(names)][: len(names)]
+    first = next(at for at, key in enumerate(keys) if key and keys.count(key) > 1)
+    labels = pd.Series(above).replace("", None).ffill().tolist()
+    if pd.isna(labels[first]):
+        return {}
+    start = labels.index(labels[first])
+    shared = [name or upper for name, upper in zip(names[:start], above, strict=False)]
+    blocks = {
+        label: [
+            *shared,
+            *(name * (own == label) for name, own in zip(names[start:], labels[start:], strict=True)),
+        ]
+        for label in labels[start:]
+    }
+    return blocks if len(blocks) > 1 else {}
 
 
 def _refuse_sheets(section: TableFile, grids: list[Grid], names: list[str], required: Sequence[str]) -> None:
@@ -67,13 +109,15 @@ def sheet_title(grid: Grid) -> str:
 
 
 def column_positions(
-    section: TableFile, names: list[str], wanted: dict[str, str], required: Sequence[str]
+    section: TableFile, names: list[str], wanted: Mapping[str, str | int], required: Sequence[str]
 ) -> dict[str, int]:
     findings = Findings()
-    taken = {spelling_key(name) for name in section.columns.values()}
+    taken = {spelling_key(str(name)) for name in section.columns.values()}
     positions = {}
     for ours, theirs in wanted.items():
-        if ours not in section.columns and spelling_key(theirs) in taken:
+        if isinstance(theirs, int):
+            matches = [theirs - 1] * (theirs <= len(names))
+        elif ours not in section.columns and spelling_key(theirs) in taken:
             matches = []
         else:
             matches = [at for at, name in enumerate(names) if name == theirs]
@@ -81,15 +125,15 @@ def column_positions(
                 at for at, name in enumerate(names) if spelling_key(name) == spelling_key(theirs)
             ]
         if len(matches) > 1:
-            findings.refuse(f"Several columns are named `{theirs}`.", "Keep one.", file=section.file)
+            remedy = f"Say which by its position, as in `columns = {{ {ours} = {matches[0] + 1} }}`."
+            findings.refuse(f"Several columns are named `{theirs}`.", remedy, file=section.file)
         elif matches:
             positions[ours] = matches[0]
         elif ours in required:
-            guess = next(iter(difflib.get_close_matches(theirs, names, n=1)), "its name")
-            remedy = (
-                f'Say which it is with `columns = {{ {ours} = "{guess}" }}`. '
-                f"The file has: {listed([name[:40] for name in names if name], 30)}."
-            )
+            guess = next(iter(difflib.get_close_matches(str(theirs), names, n=1)), "its name")
+            has = listed([name[:40] for name in names if name], 30) or f"{len(names)} columns"
+            remedy = f'Say which it is with `columns = {{ {ours} = "{guess}" }}`. The file has: {has}.'
             findings.refuse(f"There is no column `{theirs}`.", remedy, file=section.file, setting="columns")
     findings.raise_problems()
-    return positions
+    by_position = {at - 1 for at in wanted.values() if isinstance(at, int)}
+    return {ours: at for ours, at in positions.items() if ours in section.columns or at not in by_position}

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,13 @@ import pyarrow.compute as pc
 
 from model.core.errors import AtlasError, Findings
 from model.core.series import Mask
-from model.core.text import spelling_key
+from model.core.text import listed, spelling_key
 from model.tables.formats import TOP_ROWS, open_grids, reading
-from model.tables.header import column_positions, find_header
-from model.tables.rows import File, Rows, as_text, cell_text
+from model.tables.header import column_positions, find_header, side_by_side
+from model.tables.rows import PART, File, Rows, as_text, cell_text
+from model.tables.settings import Cell
 
+ANY = "."  # as `others`
 _TOTAL = r"(?i)(grand |sub-?)?totals?\b.*|sum|all areas"
 _NOTE = re.compile(r"(?i)[#*©`]|--|(sources?|notes?|footnotes?|copyright)\b|[a-z ]+: ")
 
@@ -27,38 +30,124 @@ def read_table(
     required: Sequence[str],
     optional: Sequence[str] = (),
     *,
-    others: bool = False,
+    others: str | None = None,
+    across: Callable[[list[str]], str] | None = None,
 ) -> Rows[File]:
-    """Read the named columns, and with `others` the remaining ones too, under the file's own names.
+    """Read the named columns, and under the file's own names any others that match the pattern `others`.
 
-    Titles, blank rows, total rows and footers are dropped. Raises AtlasError if nothing can be read.
+    Titles, blank rows, total rows and footers are dropped. Where tables stand side by side, `across` says
+    which column their headings are. Raises AtlasError if nothing can be read.
     """
     wanted = {name: section.columns.get(name, name) for name in (*required, *optional)}
-    for name in section.columns.keys() - wanted.keys():
-        if not others:
+    named = {*section.constants, *(name for part in section.pieces for name in part.model_extra or ())}
+    for setting, names in (
+        ("columns", section.columns),
+        ("missing", section.missing),
+        ("constants` or `parts", named),
+    ):
+        if others != ANY and (unknown := sorted(set(names) - wanted.keys())):
             remedy = f"The columns of this table are: {', '.join(wanted)}."
-            raise AtlasError.of(f"`columns` renames `{name}`, which is not used.", remedy, file=section.file)
-        wanted[name] = section.columns[name]
+            raise AtlasError.of(
+                f"`{setting}` names `{unknown[0]}`, which is not used.", remedy, file=section.file
+            )
+    findings, parts = findings.part(), []
+    for part in section.pieces:
+        own = section.model_copy(
+            update={"file": part.file or section.file, "sheet": part.sheet or section.sheet}
+        )
+        constants = section.constants | (part.model_extra or {})
+        needed = [name for name in required if name not in constants]
+        rows = _read_part(own, findings, needed, wanted | section.columns, others, across)
+        if both := sorted(constants.keys() & set(rows.frame)):
+            what = f"`{both[0]}` is given in the config, and is a column of the file too."
+            raise AtlasError.of(what, "Take it out of `constants` or `parts`.", file=own.file)
+        parts.append(
+            replace(rows, frame=rows.frame.assign(**{k: cell_text(v) for k, v in constants.items()}))
+        )
+        if differing := sorted((set(parts[0].frame) ^ set(parts[-1].frame)) & wanted.keys()):
+            what = f"Only some of this table's parts have `{differing[0]}`."
+            raise AtlasError.of(what, "Give every part the same columns.", file=own.file)
+    frames = [rows.frame.set_axis(rows.frame.index + PART * at) for at, rows in enumerate(parts)]
+    frame = pd.concat(frames) if len(parts) > 1 else parts[0].frame
+    for name in section.missing.keys() & set(frame):
+        frame[name] = blank(frame[name], section.missing[name])
+    return replace(parts[0], section=section, frame=frame, origins=tuple(rows.origins[0] for rows in parts))
+
+
+def _read_part(
+    section: File,
+    findings: Findings,
+    required: list[str],
+    wanted: dict[str, str | int],
+    others: str | None,
+    across: Callable[[list[str]], str] | None,
+) -> Rows[File]:
     with reading(section):
         grid, header, names = find_header(section, open_grids(section, findings), wanted.values(), required)
-        positions = column_positions(section, names, wanted, [*required, *section.columns])
-        rest = {name: at for at, name in enumerate(names) if name and at not in positions.values()}
-        if others:
-            positions |= {name: at for name, at in rest.items() if name not in wanted}
-        loaded = sorted({0, *positions.values()})
+        blocks = side_by_side(grid, header, wanted.values()) if across else {}
+        heading = across(list(blocks)) if across and blocks else ""
+        needed = [name for name in (*required, *section.columns) if name != heading]
+        tables = {
+            label: column_positions(section, own, wanted, needed)
+            for label, own in (blocks or {"": names}).items()
+        }
+        first = next(iter(tables.values()))
+        rest = {
+            name: at
+            for at, name in enumerate(next(iter(blocks.values()), names))
+            if name and at not in first.values()
+        }
+        first |= {
+            name: at
+            for name, at in rest.items()
+            if others and name not in wanted and re.search(others, name) and not blocks
+        }
+        loaded = sorted({0, *(at for positions in tables.values() for at in positions.values())})
         cells = grid.load(header, loaded)
-    text = {name: _clean(cells.iloc[:, loaded.index(at)]) for name, at in positions.items()}
-    frame = pd.DataFrame(text, index=cells.index, copy=False)
-    rows = Rows(section, frame, findings.part(), tuple(rest), grid.separator, grid.sheet)
-    margin = as_text(pd.Series(_clean(cells.iloc[:, 0]))).rename(names[0])
-    data = _data_rows(rows, required, margin, margin_is_data=0 in positions.values())
-    if grid.separator:
-        what = "There are more fields here than the header has names."
-        remedy = "Put quotes around values that contain the separator."
-        rows.refuse(cells["overflow"].to_numpy() & data, what, remedy)
-    if not data.any():
-        raise AtlasError.of("There are no rows below the header.", "Export it again.", file=section.file)
-    return rows.keep(data)
+    margin, frames = as_text(pd.Series(_clean(cells.iloc[:, 0]))).rename(names[0]), []
+    for label, positions in tables.items():
+        columns = {
+            name: _clean(
+                _labelled(cells.iloc[:, loaded.index(at)], grid.labels.get(at), is_id=name.endswith("_id"))
+            )
+            for name, at in positions.items()
+        }
+        frame, origins = pd.DataFrame(columns, index=cells.index, copy=False), ((section.file, grid.sheet),)
+        rows = Rows(section, frame, findings, tuple(rest), grid.separator, origins, grid.sheets)
+        data = _data_rows(
+            rows,
+            [name for name in required if name != heading],
+            margin,
+            margin_is_data=0 in positions.values(),
+        )
+        if grid.separator:
+            what = "There are more fields here than the header has names."
+            remedy = "Put quotes around values that contain the separator."
+            rows.refuse(cells["overflow"].to_numpy() & data, what, remedy)
+        if not data.any():
+            raise AtlasError.of("There are no rows below the header.", "Export it again.", file=section.file)
+        frames.append(rows.keep(data).frame.assign(**{heading: label} if blocks else {}))
+    if blocks:
+        rows.note(f"its tables stand side by side, one for each {heading}: {listed(blocks)}.")
+    return replace(rows, frame=pd.concat(frames) if blocks else frames[0])
+
+
+def _labelled(column: pd.Series, labels: dict[Any, str] | None, *, is_id: bool) -> pd.Series:
+    """Stata's labels say what codes mean. An id is its own code, unless the codes only number the labels."""
+    if not labels or (is_id and sorted(labels) != list(range(1, len(labels) + 1))):
+        return column
+    return column.astype(object).mask(column.isin(labels), column.map(labels))
+
+
+def blank(column: pd.Series, placeholders: Sequence[Cell]) -> pd.Series:
+    """`099` is 99, and a date may be written with or without its dashes."""
+
+    def plain(value: object) -> str:
+        return re.sub(r"(?<=\d)-|^0+(?=\d)|\.0+$", "", cell_text(value))
+
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    found = np.isin([plain(value) for value in distinct], [plain(value) for value in placeholders])
+    return column.mask(found[codes], None if column.dtype.kind in "iufM" else "")
 
 
 def _clean(column: pd.Series) -> Any:

@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from model.core.errors import Findings
+from model.core.errors import Doubt, Findings
 from model.core.series import Mask
 from model.core.text import listed
 from model.tables.settings import TableFile
 
+PART = 2**32
 File = TypeVar("File", bound=TableFile)
 
 
@@ -28,7 +30,8 @@ class Rows(Generic[File]):
     findings: Findings
     unused: tuple[str, ...] = ()  # the file's other columns
     separator: str = ""  # of delimited text
-    sheet: str = ""
+    origins: tuple[tuple[Path, str], ...] = ()  # each part's file and sheet; its row numbers are PART apart
+    sheets: tuple[str, ...] = ()  # all of the workbook's
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -50,6 +53,9 @@ class Rows(Generic[File]):
     def note(self, text: str) -> None:
         self.findings.note(f"{self.section.file.name}: {text}")
 
+    def doubt(self, rule: str, what: str, remedy: str) -> None:
+        self.findings.doubts.append(Doubt(rule, what, remedy, self.section.file))
+
     def refuse_table(self, what: str, remedy: str) -> None:
         self.findings.refuse(what, remedy, file=self.section.file)
 
@@ -57,23 +63,26 @@ class Rows(Generic[File]):
         """Record a problem if any row is marked. `quote` is a column to show a few marked values from."""
         if not mask.any():
             return
-        numbers = self.frame.index[mask].unique()
-        place = f"row{'s' * (len(numbers) > 1)} {listed(numbers[:3], total=len(numbers))}"
+        parts, numbers = divmod(self.frame.index[mask].unique(), PART)
+        file, sheet = self.origins[parts[0]] if self.origins else (self.section.file, "")
+        place = f"row{'s' * (len(numbers) > 1)} {listed(numbers[parts == parts[0]][:3], total=len(numbers))}"
         if quote:
             values = as_text(self.frame[quote][mask]).unique()
             shown = [f"`{repr(value[:40])[1:-1]}`" if value else "a blank" for value in values[:5]]
             what = f"{what.rstrip('.')}: {listed(shown, total=len(values))}."
             place += f", column `{self.section.columns.get(quote, quote)}`"
-        place = f"sheet {self.sheet}, " * bool(self.sheet) + place
-        self.findings.refuse(what, remedy, file=self.section.file, place=place)
+        place = f"sheet {sheet}, " * bool(sheet) + place
+        self.findings.refuse(what, remedy, file=file, place=place)
 
-    def refuse_repeats(self, told_apart: str = "name it in `columns`", /, **keys: NDArray[Any]) -> None:
+    def refuse_repeats(
+        self, told_apart: str = "name it in `columns`", further: str = "", /, **keys: NDArray[Any]
+    ) -> None:
         """Refuse rows that agree in all of these parsed columns."""
-        remedy = "Remove the repeats."
+        remedy = "If they are copies, delete them."
         if self.unused:
             remedy += f" If another column tells them apart ({listed(self.unused, 12)}), {told_apart}."
         what = f"These rows repeat an earlier row's {listed(keys, 9)}."
-        self.refuse(pd.DataFrame(keys).duplicated().to_numpy(), what, remedy)
+        self.refuse(pd.DataFrame(keys).duplicated().to_numpy(), what, remedy + further)
 
 
 def cell_text(value: object) -> str:

@@ -5,12 +5,13 @@ every row, so that one run finds them all.
 """
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from model.core.series import Floats, Mask, Positions
-from model.core.text import spelling_key
+from model.core.text import name_key
 from model.tables.rows import Rows, as_text
 
 MISSING = r"(?i)|\.|#?n/?a|n\.a\.?|nan|null|none|missing|unknown|not (available|applicable|stated|known)"
@@ -128,13 +129,23 @@ def _range(text: str, least: float) -> tuple[float, float] | None:
     return ends if ends and ends[0] <= ends[1] else None
 
 
-def flags(rows: Rows, column: str, *, missing_ok: bool = False) -> Floats:
+def flags(
+    rows: Rows,
+    column: str,
+    *,
+    missing_ok: bool = False,
+    codes_of: Mapping[str, float] | None = None,
+    remedy: str = "Write 1 or 0.",
+) -> Floats:
     """1 for yes, true or dead; 0 for no, false or alive; NaN where missing or refused."""
     labels, codes = rows.distinct(column)
     meanings = dict.fromkeys(["1", "yes", "y", "true", "t", "d", "dead", "died", "deceased"], 1.0)
     meanings |= dict.fromkeys(["0", "no", "n", "false", "f", "a", "alive", "censored"], 0.0)
-    values = np.array([meanings.get(spelling_key(text.removesuffix(".0")), np.nan) for text in labels])
-    values[labels.str.startswith("-").to_numpy(bool)] = np.nan
-    unread = np.isnan(values) & ~(is_missing(labels) & missing_ok)
-    rows.refuse(unread[codes], "These are neither yes nor no.", "Write 1 or 0.", quote=column)
+    if codes_of:  # then no number has a meaning of its own
+        meanings = {word: value for word, value in meanings.items() if not word.isdecimal()}
+    own = {name_key(code): value for code, value in (codes_of or {}).items()}
+    words = [name_key(text.removesuffix(".0")) for text in labels]
+    values = np.array([(meanings | own).get(word, np.nan) for word in words])
+    unread = np.isnan(values) & ~np.isin(words, list(own)) & ~(is_missing(labels) & missing_ok)
+    rows.refuse(unread[codes], "These are neither yes nor no.", remedy, quote=column)
     return values[codes]

@@ -15,6 +15,7 @@ from model.core.errors import AtlasError, Findings
 from model.study.prepare import prepare
 from model.tables.rows import Rows
 
+ELSEWHERE = 'average = "average elsewhere"\n'  # so that expected counts need not add up to the cases
 AGES = [*(f"{age}-{age + 4}" for age in range(0, 85, 5)), "85+"]
 
 
@@ -35,6 +36,10 @@ def write(folder, config="", ids=("A", "B"), **tables):
         lines.append(f'{name}.file = "{name}.csv"')
     (folder / "atlas.toml").write_text("\n".join([*lines, config]), encoding="utf-8")
     return folder / "atlas.toml"
+
+
+def confirming(*rules):
+    return f"plausibility.confirmed = {list(rules)}\n"
 
 
 def study_of(folder, config="", ids=("A", "B"), **tables):

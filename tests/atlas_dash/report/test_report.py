@@ -52,7 +52,9 @@ def mixed(tmp_path_factory):
     hidden = table.index[table["cancer"] == "Hidden"]
     table.loc[hidden[:6], ["observed", "expected"]] = ["1-4", 2.0]
     config = write_atlas(folder, table.drop(hidden[-10:]), "[model]\nsir_prior = { half_normal = 0.7 }")
-    config.write_text(f"title = '{HOSTILE}'\nsimulated = true\nseed = 7\n{config.read_text()}")
+    config.write_text(
+        f"average = 'reference'\ntitle = '{HOSTILE}'\nsimulated = true\nseed = 7\n{config.read_text()}"
+    )
     return Atlas(config), report(config)
 
 
@@ -160,15 +162,15 @@ def test_too_few_cases_and_a_towering_area_need_attention(tmp_path):
     table.loc[: AREAS - 1, ["observed", "expected"]] = [0, 0.075]
     table.loc[:2, "observed"] = 1
     table.loc[AREAS, ["observed", "expected"]] = [250, 5]
-    page = report(
-        write_atlas(tmp_path, table, '[model]\nsir_prior = { half_normal = 0.5 }\noutliers = "smooth"')
-    )
+    confirmed = '[plausibility]\nconfirmed = ["expected"]\n'
+    model = '[model]\nsir_prior = { half_normal = 0.5 }\noutliers = "smooth"'
+    page = report(write_atlas(tmp_path, table, confirmed + model))
     assert_sound(page)
     assert "With a count under 50" in summary_row(page, "Rare")
     assert re.search(
         r"Over 10 times.*A01, with 250 observed and 5.0 expected. Look", summary_row(page, "Hospital")
     )
-    page = report(write_atlas(tmp_path, table))
+    page = report(write_atlas(tmp_path, table, confirmed))
     assert re.search(r"Set apart.*A01, with 250 observed", summary_row(page, "Hospital"))
 
 

@@ -198,4 +198,6 @@ def test_banded_deaths_of_less_than_one_patient_an_area_converge(seed):
     )
     (public,) = protect_series((Series(SeriesName("ehr", "Bowel", "persons", ""), rows),), 500, 5)
     problem = Excess(public.data, 500).problem(geography.edges, ModelSettings(), np.zeros(500, bool))
-    assert fitting.sample(problem, rng, chains=4, draws=200).stats["theta_acceptance"] > 0.1  # a stuck chain has 0
+    assert (
+        fitting.sample(problem, rng, chains=4, draws=200).stats["theta_acceptance"] > 0.1
+    )  # a stuck chain has 0

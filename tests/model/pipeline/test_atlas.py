@@ -131,7 +131,7 @@ def test_a_full_disk_is_not_remembered_as_a_failure(tmp_path, monkeypatch):
 def test_covariates_reach_the_manifest(tmp_path):
     counts = counts_table(["Lung"], mean=200)
     smoking = np.random.default_rng(2).uniform(0, 2, AREAS)
-    counts["observed"] = np.random.default_rng(3).poisson(counts["expected"] * 1.5**smoking)
+    counts["observed"] = np.random.default_rng(3).poisson(counts["expected"] * 1.5 ** (smoking - 1))
     config = write_atlas(tmp_path, counts, '[covariates]\nfile = "x.csv"')
     pd.DataFrame({"area_id": counts["area_id"], "smoking": smoking}).to_csv(tmp_path / "x.csv", index=False)
     (effect,) = Atlas(config).fit().ready[0].covariates

@@ -36,6 +36,7 @@ def test_publishing_stops_on_an_area_far_apart_and_its_remedy_withholds_it(tmp_p
     assert table.index[table["p50"].isna()].tolist() == [("Lung", "A05")]
     assert table.loc["Lung", "p50"].mean() == pytest.approx(1, abs=0.01)  # its deficit had raised the rest
     assert sentence(bundle, "Lung", 4).endswith("The registry has withheld this area's figures.")
+    assert 'measures = ["sir"]' in remedy
 
 
 def test_a_confirmed_area_is_published_with_its_note_and_named_to_the_analyst(tmp_path):

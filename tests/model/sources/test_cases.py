@@ -7,7 +7,17 @@ import pytest
 
 from model.sources.cancers import SHIPPED
 from model.study.describe import describe
-from tests.model.registry import AGES, contents, find, notes, refusal, simulate, study_of
+from tests.model.registry import (
+    AGES,
+    ELSEWHERE,
+    confirming,
+    contents,
+    find,
+    notes,
+    refusal,
+    simulate,
+    study_of,
+)
 
 HEAD = "area_id,sex,age,diagnosis_date,icd10\n"
 POPULATION = "area_id,sex,15-49,50+\n" + "".join(f"{a},{sex},1000,1000\n" for a in "AB" for sex in "mf")
@@ -127,8 +137,8 @@ def test_shuffling_any_file_changes_nothing(tmp_path, seed):
     ]
     for tables in sources[seed % 2 :: 2]:
         shuffled = {name: table.sample(frac=1, random_state=seed) for name, table in tables.items()}
-        first = study_of(tmp_path, ids="ABC", **tables)
-        second = study_of(tmp_path, ids="CBA", **shuffled)
+        first = study_of(tmp_path, ELSEWHERE, ids="ABC", **tables)
+        second = study_of(tmp_path, ELSEWHERE, ids="CBA", **shuffled)
         assert contents(first) == contents(second)
         assert (first.accounts, first.notes) == (second.accounts, second.notes)
 
@@ -143,7 +153,9 @@ def test_cases_read_are_those_modelled_and_those_left_out(tmp_path, seed):
         cases.loc[spoilt, name] = rng.choice(values, spoilt.sum())
     population.loc[population["area_id"] == "C", "population"] = 0
     config = f'cases.leave_out_unknown_areas = true\n{BOWEL}periods = ["2013-2014"]'
-    study = study_of(tmp_path, config, ids=[*"ABC", "none"], cases=cases, population=population)
+    study = study_of(
+        tmp_path, confirming("left_out") + config, ids=[*"ABC", "none"], cases=cases, population=population
+    )
     [account] = study.accounts
     assert account.read == len(cases) == account.modelled + sum(account.left_out.values())
     assert account.modelled == find(study).data.lower.sum()
@@ -209,14 +221,6 @@ def test_an_extract_of_one_cancer_is_not_called_all_cancers(tmp_path):
         tmp_path, ids="ABC", cases=cases.assign(icd10="C34.1 Upper lobe, lung"), population=population
     )
     assert {one.name.cancer for one in study.series} == {"Lung"}
-
-
-def test_repeated_tumours_are_noted_when_few_and_refused_when_many(tmp_path):
-    cases, population = simulate(1)
-    cases["patient_id"] = cases.index
-    few, many = (cases.iloc[[*cases.index, *range(repeats)]] for repeats in (2, 40))
-    assert "diagnosis (2)" in notes(study_of(tmp_path, ids="ABC", cases=few, population=population))
-    assert "one row for each tumour" in refusal(tmp_path, ids="ABC", cases=many, population=population)
 
 
 def test_areas_beyond_the_registry_are_not_mapped_as_free_of_cancer(tmp_path):

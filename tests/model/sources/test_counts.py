@@ -7,7 +7,7 @@ from model.config.file import load_config
 from model.core.resources import shipped
 from model.study.describe import describe
 from model.study.prepare import prepare
-from tests.model.registry import find, notes, refusal, study_of, table_of
+from tests.model.registry import ELSEWHERE, confirming, find, notes, refusal, study_of, table_of
 
 POPULATION = "area_id,age_group,population\nA,15-49,1000\nA,50+,100\nB,15-49,100\nB,50+,1000\n"
 COUNTS = "area_id,age_group,observed\nA,15-49,1\nA,50+,1\nB,50+,10\n"
@@ -198,7 +198,9 @@ def test_omitted_rows_that_took_their_denominators_leave_no_estimate(tmp_path, f
     counts = f"area_id,year,observed,{figure}\nA,2000,10,90\nA,2001,12,90\nB,2001,10,20\n"
     if figure == "population":
         assert "omitted = [1, 9]" in refusal(tmp_path, ids="ABC", counts=counts)
-    study = study_of(tmp_path, "counts.omitted = [1, 9]", ids="ABC", counts=counts)
+    study = study_of(
+        tmp_path, f"{ELSEWHERE}{confirming('left_out')}counts.omitted = [1, 9]", ids="ABC", counts=counts
+    )
     assert find(study).data.area.tolist() == [0]
     assert find(study).national.total is None
     assert "no estimate" in notes(study)
