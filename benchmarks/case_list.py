@@ -11,8 +11,10 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import geopandas as gpd
 import numpy as np
@@ -47,13 +49,16 @@ def write_registry(folder: Path, rows: int, areas: int) -> None:
 
     codes = [f"C{site:02}.{part}" for site in range(98) if site != 42 for part in range(9)]
     diagnosed = np.datetime64("2010-01-01") + rng.integers(0, 3652, rows)
+    code = rng.integers(0, len(codes), rows)
+    site = np.array([int(text[1:3]) for text in codes])[code]
+    female = np.where((site > 50) & (site < 64), site < 60, rng.integers(0, 2, rows))
     cases = {
         "patient_id": np.arange(rows),
         "area_id": pa.array(ids).take(rng.integers(0, areas, rows)),
-        "sex": pa.array(["M", "F"]).take(rng.integers(0, 2, rows)),
+        "sex": pa.array(["M", "F"]).take(female),
         "birth_date": diagnosed - rng.integers(0, 36_000, rows),
         "diagnosis_date": diagnosed,
-        "icd10": pa.array(codes).take(rng.integers(0, len(codes), rows)),
+        "icd10": pa.array(codes).take(code),
     }
     pyarrow.csv.write_csv(
         pa.table(cases), folder / "cases.csv", pyarrow.csv.WriteOptions(quoting_style="none")
@@ -61,13 +66,14 @@ def write_registry(folder: Path, rows: int, areas: int) -> None:
     (folder / "atlas.toml").write_text(CONFIG)
 
 
-def measure(folder: Path, whole_job: bool) -> tuple[float, float, float]:
+def measure(folder: Path, job: str) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak gigabytes."""
     wall, cpu = time.perf_counter(), time.process_time()
-    if whole_job:
-        prepare(load_config(folder / "atlas.toml"))
-    else:
+    if job == "read_csv":
         pd.read_csv(folder / "cases.csv")
+    else:
+        with patch("model.study.prepare.doubts", return_value=[]) if job == "no rules" else nullcontext():
+            prepare(load_config(folder / "atlas.toml"))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return time.perf_counter() - wall, time.process_time() - cpu, peak / 1e9
 
@@ -77,16 +83,20 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 5_000_000])
     parser.add_argument("--areas", type=int, default=2_500)
     options = parser.parse_args()
-    print("      rows  read_csv CPU  prepare CPU  prepare wall  CPU ratio  peak GB")
+    print("      rows  read_csv CPU  prepare CPU  prepare wall  CPU ratio  peak GB  plausibility adds")
     for rows in options.rows:
         with (
             tempfile.TemporaryDirectory() as name,
             ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
         ):
             pool.submit(write_registry, Path(name), rows, options.areas).result()
-            _, loading, _ = pool.submit(measure, Path(name), False).result()
-            wall, cpu, peak = pool.submit(measure, Path(name), True).result()
-        print(f"{rows:10,} {loading:12.1f}s {cpu:11.1f}s {wall:12.1f}s {cpu / loading:10.1f} {peak:8.2f}")
+            _, loading, _ = pool.submit(measure, Path(name), "read_csv").result()
+            _, bare, _ = pool.submit(measure, Path(name), "no rules").result()
+            wall, cpu, peak = pool.submit(measure, Path(name), "all").result()
+        print(
+            f"{rows:10,} {loading:12.1f}s {cpu:11.1f}s {wall:12.1f}s {cpu / loading:10.1f} {peak:8.2f} "
+            f"{cpu / bare - 1:18.0%}"
+        )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError, Findings
 from model.core.series import Counts
 from model.fitting.fit import fit_series
-from model.geography.neighbours import edges_for
+from model.geography.neighbours import Neighbours, edges_for, is_matrix
 from model.measures.ehr import Excess
 from model.measures.sir import Incidence
 from model.survival.table import follow_up_from_frame
@@ -21,7 +21,7 @@ from model.survival.table import follow_up_from_frame
 def fit_incidence(
     observed: pd.Series,
     expected: pd.Series,
-    neighbours: pd.DataFrame,
+    neighbours: Neighbours,
     *,
     at_most: pd.Series | None = None,
     covariates: pd.DataFrame | None = None,
@@ -32,7 +32,8 @@ def fit_incidence(
 
     `observed` and `expected` are indexed by area id. An area with a missing count, or with nothing
     observed or expected, has no estimate but still links its neighbours. Where `at_most` has a value, the
-    count lies between `observed` and it. `neighbours` is two columns of id pairs, or a GeoDataFrame.
+    count lies between `observed` and it. `neighbours` is two columns of id pairs, a GeoDataFrame, or an
+    adjacency matrix, which is labelled with the ids or is in the order of `observed`.
     `covariates` has a numeric column for each. `settings` are the keys of the config's `[model]`.
     """
     ids = _area_ids(observed=observed, expected=expected, at_most=at_most, covariates=covariates)
@@ -63,7 +64,7 @@ def fit_incidence(
     return fit_series(
         Incidence(counts, len(ids), covariates),
         ids,
-        edges_for(neighbours, ids),
+        edges_for(neighbours, ids, observed.index),
         _settings(settings),
         _rng(seed),
     )
@@ -80,7 +81,9 @@ def fit_survival(
     """
     if not isinstance(follow_up, pd.DataFrame) or not isinstance(neighbours, pd.DataFrame):
         raise AtlasError.of("`follow_up` and `neighbours` must be DataFrames.")
-    if "geometry" in neighbours:
+    if is_matrix(neighbours):
+        named = neighbours.columns if isinstance(neighbours.index, pd.RangeIndex) else neighbours.index
+    elif "geometry" in neighbours:
         named = neighbours.get("area_id", neighbours.index)
     else:
         named = [*neighbours.to_numpy().ravel(), *follow_up.get("area_id", pd.Series()).dropna().unique()]

@@ -46,14 +46,22 @@ class Record(BaseModel):
 
 
 class CovariateEffect(Record):
-    """The rate ratio for one more unit of an area-level covariate."""
+    """The rate ratio for `step` more of an area-level covariate."""
 
     name: str
+    label: str = ""
+    step: float = 1
+    unit: str = ""
     p025: float
     p10: float
     p50: float
     p90: float
     p975: float
+
+    @property
+    def heading(self) -> str:
+        """Such as "Median income, per 5,000 dollars"."""
+        return f"{self.label or self.name}, per {self.step:,.12g} {self.unit}".strip()
 
 
 class Entry(Record):

@@ -22,6 +22,7 @@ from model.bundle.format import (
     file_digest,
 )
 from model.core.errors import AtlasError
+from model.core.series import measure_of
 
 if TYPE_CHECKING:
     import geopandas as gpd
@@ -56,7 +57,10 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It kept a rate's ages inside the name of its standard."""
+    """It kept a rate's ages inside the name of its standard, and called a ratio of deaths "sir"."""
+    for entry in fields["series"]:
+        if entry["name"]["measure"] == "sir":
+            entry["name"]["measure"] = measure_of(entry["event"])
     for national in (entry["national"] for entry in fields["series"] if entry["national"]["standard"]):
         national["standard"], _, ages = national["standard"].partition(", ages ")
         national["ages"] = ages or None

@@ -2,30 +2,34 @@
 
 import difflib
 import json
+import re
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from model.config.fitting import ModelSettings, Outlier, Privacy
-from model.config.geography import Areas, Covariates, ImportedEstimates, Places
+from model.config.geography import Areas, Correspondence, Covariates, ImportedEstimates, Places
 from model.config.page import Page
 from model.config.plausibility import Plausibility
 from model.config.sources import (
     Cancer,
     Cases,
+    Codes,
     CountsTable,
     CoveredAreas,
     Population,
     ReferenceRates,
     Standardisation,
+    Table,
 )
 from model.config.survival import FollowUpTable, LifeTable, Survival
 from model.core.errors import AtlasError, Problem
-from model.core.section import Section
+from model.core.section import Section, as_list
 
 VERSION = 1
 
@@ -43,9 +47,11 @@ class Config(Section):
     """Labels every page, sentence, export and figure as simulated."""
 
     areas: Areas
-    counts: CountsTable | None = None
-    cases: Cases | None = None
+    counts: Annotated[tuple[CountsTable, ...], BeforeValidator(as_list)] = ()
+    cases: Annotated[tuple[Cases, ...], BeforeValidator(as_list)] = ()
     population: Population | None = None
+    correspondence: Correspondence | None = None
+    codes: Codes = Codes()
     reference_rates: ReferenceRates | None = None
     standardisation: Standardisation = Standardisation()
     cancer: tuple[Cancer, ...] = ()
@@ -68,6 +74,21 @@ class Config(Section):
             raise ValueError("`outline` under [page] must be one of the `groups` under [areas]")
         return self
 
+    @model_validator(mode="after")
+    def _share_codes(self) -> Self:
+        for table in (*self.counts, *self.cases, *dict(self).values()):
+            if isinstance(table, Table):
+                table.share(self.codes)
+        return self
+
+    def cancers(self, event: str) -> list[Cancer]:
+        return [one for one in self.cancer if not one.events or event in one.events]
+
+    @property
+    def patients(self) -> Cases | None:
+        """The case list that survival is of."""
+        return min(self.cases, key=lambda one: one.event != "diagnoses", default=None)
+
 
 def load_config(path: Path) -> Config:
     try:
@@ -87,7 +108,12 @@ def load_config(path: Path) -> Config:
     try:
         return Config.model_validate(fields, context={"folder": path.parent})
     except ValidationError as error:
-        raise AtlasError(*problems_of(error, Config, path)) from error
+        # A section that may be repeated is numbered only where it was.
+        single = "|".join(name for name in ("counts", "cases") if not isinstance(fields.get(name), list))
+        problems = problems_of(error, Config, path)
+        raise AtlasError(
+            *(replace(one, place=re.sub(rf"^({single})\[1]", r"\1", one.place)) for one in problems)
+        ) from error
 
 
 def problems_of(error: ValidationError, section: type[BaseModel], path: Path | str = "") -> list[Problem]:
@@ -127,7 +153,10 @@ def _problem(detail: ErrorDetails, section: type[BaseModel], path: Path | str) -
         return Problem("This is not a date.", "Write it like 2019-12-31.", path, place)
     if detail["type"] == "model_type":
         return Problem(
-            "This must be a section of settings.", f"Write [{place}], with its keys below.", path, place
+            "This must be a section of settings.",
+            f"Write [{place.removesuffix('[1]')}], with its keys below.",
+            path,
+            place,
         )
     if detail["type"] != "extra_forbidden":
         return Problem(detail["msg"].removeprefix("Value error, ").rstrip(".") + ".", "", path, place)

@@ -1,12 +1,11 @@
 """Settings for the boundaries, their neighbours and the places that can be searched for."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, field_validator
 
-from model.config.sources import Table
+from model.config.sources import EventWord, Table
 from model.core.section import ConfigPath, Section, as_list
-from model.core.series import Event
 
 PLANE = "plane"
 
@@ -29,7 +28,8 @@ class Areas(Section):
     groups: tuple[str, ...] = ()
     """Columns to summarise by, such as state or remoteness."""
     neighbours: ConfigPath | None = None
-    """A table of `area_a,area_b`. Without it, neighbours come from the shapes."""
+    """A table of `area_a,area_b`, an adjacency matrix, a .gal file or an INLA .graph file. Without it,
+    neighbours come from the shapes."""
     tolerance: float | None = Field(None, ge=0)
     """The widest gap between neighbours: 1 metre, or on a plain plane 1/1000 of a typical area's width."""
     add_links: tuple[tuple[str, str], ...] = ()
@@ -62,19 +62,42 @@ class Places(Table):
     """Suburbs or postcodes for the search box: `name` and `area_id`."""
 
 
+class Correspondence(Table):
+    """Carries tables from old area ids to the map's: `from_id`, `to_id`, and `share` where an area was
+    split.
+    """
+
+    heading = "[correspondence]"
+
+    tables: tuple[Literal["counts", "cases", "population"], ...] | None = None
+    """The sections that use the old ids. The default is each that has an id which is no longer on the map."""
+    until: int | None = None
+    """The last year of the old areas, where an id went on to mean a different area."""
+
+
 class Covariates(Table):
-    """Area-level covariates for the SIR model: `area_id`, and a numeric column for each."""
+    """Area-level covariates for the SIR model: `area_id`, a numeric column for each, and perhaps `period`."""
 
     use: tuple[str, ...] = ()
     """The columns to use. The default is all but `area_id` and `name`."""
+    labels: dict[str, str] = Field(default_factory=dict)
+    """What readers see in place of a column's name, such as `{ income = "Median income" }`."""
+    units: dict[str, str] = Field(default_factory=dict)
+    """Such as `{ income = "dollars" }`."""
 
 
 class ImportedEstimates(Table):
-    """Percentiles made elsewhere, shown without fitting."""
+    """Percentiles, or rates with 95% intervals, that were made elsewhere and are shown without fitting."""
+
+    heading = "[estimates]"
 
     measure: str | None = None
     """What the ratios are, for a table without a `measure` column. The default is "sir"."""
-    event: Event = "diagnoses"
+    event: EventWord = "diagnoses"
     """What the "sir" rows count. The page's wording follows."""
+    reference_id: Annotated[str, BeforeValidator(str)] | None = None
+    """For rates: the id of the row that holds the average, such as the whole state's."""
+    reference: PositiveFloat | None = None
+    """Or the average itself. For ratios that are percentages it is 100."""
     age_standardised: bool = True
     """Set to false if the ratios were made without ages."""

@@ -1,13 +1,15 @@
 """Settings for the tables that counts and expected counts come from."""
 
+import re
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PrivateAttr, model_validator
 
 from model.core.period import Period
 from model.core.section import Section, as_list
-from model.core.series import Event, Sex
+from model.core.series import RATIOS, Sex
 from model.core.text import toml_value
 from model.tables.settings import Part, TableFile
 
@@ -24,29 +26,54 @@ def _ordered(ends: tuple[int, int]) -> tuple[int, int]:
     return ends
 
 
+def _event(word: str) -> str:
+    word = " ".join(word.lower().split())
+    if not re.fullmatch(r"[^\W\d_]+( [^\W\d_]+)*", word) or not 3 < len(word) <= 40:
+        raise ValueError(f'give a plural in 4 to 40 letters, such as "{min(RATIOS)}" or "admissions"')
+    return word
+
+
+EventWord = Annotated[str, AfterValidator(_event)]
 Periods = tuple[Annotated[Period, BeforeValidator(_period)], ...]
 CountRange = Annotated[tuple[int, int], AfterValidator(_ordered)]
 
 
-class Table(TableFile):
-    heading: ClassVar[str] = "this table's section"
+class Codes(Section):
+    """Codes that several tables use. They apply to each column whose numbers they cover."""
 
     sex_codes: dict[str, Literal[Sex, "unknown"]] = Field(default_factory=dict)
     """The meaning of the file's own codes, such as `{ 0 = "female", 1 = "male" }`."""
     age_codes: dict[str, str] = Field(default_factory=dict)
     """The band of each coded age group, such as `{ 1 = "0-4", 2 = "5-9" }`."""
+
+
+class Table(Codes, TableFile):
+    heading: ClassVar[str] = "this table's section"
+    _shared: Codes = PrivateAttr(Codes())
+
+    cancer_names: dict[str, str] = Field(default_factory=dict)
+    """What the atlas calls the table's cancers, such as `{ "Breast (C50)" = "Breast" }`."""
     leave_out_unknown_areas: bool = False
     """Leaves out rows whose area is not in the boundaries, and accounts for them. Otherwise they stop
     the run."""
 
+    def share(self, codes: Codes) -> None:
+        self._shared = codes
+
+    def codes(self, setting: Literal["sex_codes", "age_codes"], labels: Iterable[str]) -> Mapping[str, str]:
+        """The table's own, or else those of [codes] if they cover every number in the column."""
+        shared = getattr(self._shared, setting)
+        numbers = {text.lstrip("0") for label in labels if (text := label.removesuffix(".0")).isdecimal()}
+        return getattr(self, setting) or (shared if numbers <= {code.lstrip("0") for code in shared} else {})
+
 
 class CountsTable(Table):
-    """Aggregated counts."""
+    """Aggregated counts. Write [[counts]] for each of several tables."""
 
     heading = "[counts]"
 
-    event: Event = "diagnoses"
-    """What is counted. The page's wording follows."""
+    event: EventWord = "diagnoses"
+    """What is counted: "deaths", or any plural such as "admissions". The page and the exports follow."""
     suppressed: CountRange | None = None
     """The smallest and largest count behind a word such as `Suppressed` or `n.p.`."""
     omitted: CountRange | None = None
@@ -60,11 +87,11 @@ class CountsTable(Table):
 
 
 class Cases(Table):
-    """One row for each tumour."""
+    """One row for each tumour. Write [[cases]] for each of several lists, such as diagnoses and deaths."""
 
     heading, confidential = "[cases]", True
 
-    event: Event = "diagnoses"
+    event: EventWord = "diagnoses"
     """What a row is. For a list of deaths, `diagnosis_date` is the date of death."""
     follow_up_end: date | None = None
     """The last day on which a death would have been recorded."""
@@ -151,3 +178,5 @@ class Cancer(Section):
     """A map is made for each. The default is all that the data can give."""
     periods: Periods = ()
     """A map is made for each, such as `["2007-2011", "2012-2016"]`."""
+    events: tuple[EventWord, ...] = ()
+    """The sources that this block is for, such as `["deaths"]`. The default is all of them."""

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PARTIAL = ".partial-"
+PAUSES = tuple(0.01 * 2**n for n in range(9))  # seconds; five in all
 
 
 @contextmanager
@@ -30,7 +32,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
         if private:
             with suppress(PermissionError):  # some shared drives have no modes
                 scratch.chmod(0o600)
-        scratch.replace(path)
+        _move(scratch, path)
     except OSError as error:
         if error.errno is None:
             raise
@@ -42,6 +44,16 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
             shutil.rmtree(partial, ignore_errors=True)
         else:
             partial.unlink(missing_ok=True)
+
+
+def _move(scratch: Path, path: Path) -> None:
+    """Windows refuses while the page's server, a virus scanner or a sync program has either file open."""
+    for pause in PAUSES:
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(pause)
+    scratch.replace(path)
 
 
 def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:

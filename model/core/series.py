@@ -19,12 +19,18 @@ Floats = NDArray[np.float64]
 Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Sex = Literal["male", "female", "persons"]
-Event = Literal["diagnoses", "deaths"]
+Event = str  # what is counted, as a plural in lower case
+RATIOS = {"diagnoses": "sir", "deaths": "smr"}
+
+
+def measure_of(event: Event) -> str:
+    """The code of the measure that compares a count of these with the number expected."""
+    return RATIOS.get(event, event.replace(" ", "-"))
 
 
 @dataclass(frozen=True, order=True)
 class SeriesName:
-    measure: str  # a key of MEASURES
+    measure: str  # "ehr", or the `measure_of` an event
     cancer: str
     sex: Sex
     period: str  # "2012-2016", or "" where the data names none
@@ -34,7 +40,8 @@ class SeriesName:
         return Period.parse(self.period) or ALL_YEARS
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, (f"{self.cancer} {self.measure.upper()}", self.sex, self.period)))
+        measure = self.measure.upper() if len(self.measure) == 3 else self.measure.replace("-", " ")
+        return ", ".join(filter(None, (f"{self.cancer} {measure}", self.sex, self.period)))
 
     @property
     def slug(self) -> str:

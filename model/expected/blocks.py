@@ -103,7 +103,13 @@ class Blocks:
 
 
 def plan_series(
-    blocks: Blocks, groups: tuple[Group, ...], *, zeros_absent: bool, file: Path, findings: Findings
+    blocks: Blocks,
+    groups: tuple[Group, ...],
+    measure: str,
+    *,
+    zeros_absent: bool,
+    file: Path,
+    findings: Findings,
 ) -> Iterator[Plan]:
     """`zeros_absent` says that a block without rows has no cases, rather than no data."""
     possible = _possible(blocks) if zeros_absent else blocks.present
@@ -124,7 +130,7 @@ def plan_series(
                 chosen &= blocks.within(chosen) == 1
                 spans = [blocks.spans[at] for at in np.flatnonzero(chosen.any(axis=(0, 1)))]
                 years = {year for span in spans for year in span.years}
-                name = SeriesName("sir", group.name, sex, str(period))
+                name = SeriesName(measure, group.name, sex, str(period))
                 if seen.any() and not (set(period) <= years and _disjoint(chosen, blocks.spans)):
                     held = listed(SEXES[at] for at in np.flatnonzero(seen.any(axis=1)))
                     when = listed(map(str, spans_seen), 12) or "no named period"

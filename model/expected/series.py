@@ -10,7 +10,7 @@ from model.core.errors import AtlasError, Findings
 from model.core.messages import Message, message
 from model.core.period import Period
 from model.core.ranges import scaled_to_cases
-from model.core.series import Counts, National, Positions, Series
+from model.core.series import Counts, National, Positions, Series, measure_of
 from model.core.text import listed
 from model.expected.blocks import Blocks, Expectation, Plan, plan_series
 from model.expected.indirect import given
@@ -51,7 +51,12 @@ def incidence_series(
     blocks, block = _index(tally, stratum, len(ids))
     plans = list(
         plan_series(
-            blocks, tally.groups, zeros_absent=bool(residents), file=tally.section.file, findings=findings
+            blocks,
+            tally.groups,
+            measure_of(tally.section.event),
+            zeros_absent=bool(residents),
+            file=tally.section.file,
+            findings=findings,
         )
     )
     made: list[tuple[Expectation, National]]

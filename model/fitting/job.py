@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from model import sampler
 from model.config.fitting import ModelSettings
+from model.config.geography import Covariates
 from model.core.series import Floats, Positions, Series
 from model.measures import MEASURES
 from model.measures.base import Measure
@@ -33,6 +34,7 @@ class Job:
     covariates: pd.DataFrame | None
     groups: pd.DataFrame
     centroids: Floats
+    described: Covariates | None = None  # for its labels and units
 
     @cached_property
     def measure(self) -> Measure:

@@ -1,6 +1,6 @@
 """What is reported, all of it from the draws: percentiles, confidence, waves and covariates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -30,13 +30,21 @@ def summarise(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
     return table
 
 
-def summarise_covariates(fit: xr.DataTree) -> pd.DataFrame:
-    """The rate ratio for one more unit of each covariate, with the columns of `summarise`."""
+def readable_step(values: pd.Series) -> float:
+    """1, 2 or 5 times a power of ten, near the gap between a low area and a high one."""
+    low, high = values.quantile([0.25, 0.75])
+    gap = np.ptp(values) if values.nunique() == 2 or low == high else high - low
+    steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(gap))
+    return float(f"{steps[np.abs(np.log(steps / gap)).argmin()]:.1g}")
+
+
+def summarise_covariates(fit: xr.DataTree, per: Sequence[float] | float = 1) -> pd.DataFrame:
+    """The rate ratio for `per` more of each covariate, with the columns of `summarise`."""
     posterior = fit["posterior"]
     if "covariate" not in posterior.coords:
         return pd.DataFrame(columns=SUMMARY_COLUMNS)
     names = pd.Index(posterior["covariate"].to_numpy(), name="covariate")
-    effects = posterior["coefficient"].to_numpy().reshape(-1, len(names))
+    effects = posterior["coefficient"].to_numpy().reshape(-1, len(names)) * per
     return pd.DataFrame(summarise_sorted(np.sort(np.exp(np.clip(effects.T, -300, 300)))), names)
 
 

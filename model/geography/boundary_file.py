@@ -97,7 +97,9 @@ def _read_layer(areas: Areas, source: Path | str, layer: str) -> gpd.GeoDataFram
 
 def all_layers(file: Path) -> dict[str, Path | str]:
     """Each layer of shapes, with the path that GDAL is to open."""
-    sources: list[Path | str] = [file]
+    # pyogrio takes a `!` for the end of an archive's name, except in GDAL's own paths. This one is the whole
+    # file.
+    sources: list[Path | str] = [f"/vsisubfile/0,{file.as_posix()}" if "!" in str(file) else file]
     if file.suffix.lower() == ".zip":  # GDAL does not look inside an archive's folders
         with zipfile.ZipFile(file) as archive:
             members = [name for name in archive.namelist() if name.lower().endswith(SUFFIXES)]

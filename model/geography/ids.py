@@ -1,9 +1,10 @@
 """Matching a table's area ids to the boundaries'."""
 
+import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -43,6 +44,20 @@ def match_ids(labels: Iterable[str], ids: Sequence[str]) -> Positions:
     return np.array(found, np.int64)
 
 
+def _past_prefix(labels: list[str], ids: list[str]) -> Positions:
+    """Matches where one side's ids all start alike, as `SA310101` for `10101`. Digits alone are no prefix."""
+
+    def shortened(texts: list[str]) -> Iterator[list[str]]:
+        stem = os.path.commonprefix([text for text in texts if text[-1:].isdigit()])  # noqa: RUF071
+        for prefix in (stem[:end] for end in range(len(stem) + 1)):
+            if re.search("[A-Za-z]", prefix):
+                yield [text.removeprefix(prefix) for text in texts]
+
+    tries = [*((own, ids) for own in shortened(labels)), *((labels, own) for own in shortened(ids))]
+    best = max((match_ids(*pair) for pair in tries), key=lambda found: (found >= 0).sum(), default=None)
+    return best if best is not None and (best >= 0).mean() > 0.5 else np.full(len(labels), UNKNOWN)
+
+
 def area_positions(
     rows: Rows,
     geography: Geography,
@@ -59,14 +74,16 @@ def area_positions(
     labels, codes = rows.distinct(column)
     texts, ids = labels.tolist(), [*geography.areas.index.tolist(), *geography.shapeless, *geography.not_kept]
     found = match_ids(texts, ids)
+    if not (found >= 0).any():
+        found = _past_prefix(texts, ids)
     changed = sorted(
         (text, ids[at]) for text, at in zip(texts, found.tolist(), strict=True) if at >= 0 and text != ids[at]
     )
     if changed:
         text, known = changed[0]
         rows.note(
-            f"ids that differ from the boundaries' only in leading zeros, `.0` or capitals are matched "
-            f"({len(changed):,}), such as `{text}` to `{known}`."
+            "ids that differ from the boundaries' only in a prefix, leading zeros, `.0` or capitals are "
+            f"matched ({len(changed):,}), such as `{text}` to `{known}`."
         )
     found[found >= len(ids) - len(geography.not_kept)] = NOT_KEPT
     found[found >= len(geography.areas)] = SHAPELESS

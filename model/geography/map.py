@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 
 import geopandas as gpd
+import pandas as pd
 
+from model.config.geography import Correspondence
 from model.core.series import Positions
+
+
+@dataclass(frozen=True)
+class Moves:
+    """How former areas lie in the map's. `table` has `from_id`, the position `area`, and its `share`."""
+
+    section: Correspondence
+    table: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -17,3 +27,4 @@ class Geography:
     groups: tuple[str, ...] = ()
     shapeless: tuple[str, ...] = ()  # ids of records without a shape, which are not in `areas`
     not_kept: tuple[str, ...] = ()  # likewise of those that the config does not keep
+    moves: Moves | None = None

@@ -1,10 +1,12 @@
 """Which areas are neighbours. Edges are (link, 2) positions: each pair once, smaller first, sorted."""
 
+from typing import TypeAlias
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from scipy.sparse import coo_array, triu
+from scipy.sparse import coo_array, sparray, triu
 from scipy.sparse.csgraph import connected_components
 
 from model.core.errors import AtlasError
@@ -13,6 +15,7 @@ from model.core.text import listed
 from model.geography.plane import EARTH_RADIUS, across_date_line, is_on_earth, to_equal_area
 from model.geography.repair import repair
 
+Neighbours: TypeAlias = pd.DataFrame | np.ndarray | sparray
 SLIVER_METRES = 1.0
 SLIVER_SHARE = 1e-3  # of a typical area's width, on a plane whose unit is unknown
 
@@ -72,9 +75,10 @@ def links_to_detached(shapes: gpd.GeoSeries, edges: Positions) -> Positions:
     return added
 
 
-def edges_for(neighbours: pd.DataFrame | gpd.GeoDataFrame, ids: pd.Index) -> Positions:
-    """Edges as positions in `ids`, from two columns of id pairs or from shapes.
+def edges_for(neighbours: Neighbours, ids: pd.Index, order: pd.Index | None = None) -> Positions:
+    """Edges as positions in `ids`, from two columns of id pairs, from shapes, or from an adjacency matrix.
 
+    A matrix is named by its index. One that has none is in the `order` of these ids.
     Shapes are named by an `area_id` column or by their index, and their detached parts are linked.
     Pairs are taken as they are, so they may leave the map in several parts.
     """
@@ -82,13 +86,30 @@ def edges_for(neighbours: pd.DataFrame | gpd.GeoDataFrame, ids: pd.Index) -> Pos
         shapes = _shapes_of(neighbours, ids)
         edges = touching(shapes)
         return tidy_edges(np.vstack([edges, links_to_detached(shapes, edges)]))
+    if is_matrix(neighbours):
+        names = getattr(neighbours, "index", None)
+        names = order if names is None or isinstance(names, pd.RangeIndex) else names
+        if names is None or len(names) != neighbours.shape[0]:
+            what = "It is not known which area each row of `neighbours` is."
+            raise AtlasError.of(what, "Pass it as a DataFrame whose index and columns are the area ids.")
+        if isinstance(neighbours, pd.DataFrame) and set(neighbours.columns) == set(names):
+            neighbours = neighbours[names]
+        return tidy_edges(_positions(names, ids)[np.column_stack(coo_array(neighbours > 0).nonzero())])
     if not isinstance(neighbours, pd.DataFrame) or neighbours.shape[1] != 2:
         raise AtlasError.of(
-            "`neighbours` is neither pairs nor shapes.",
-            "Pass a DataFrame with two columns of area ids, or a GeoDataFrame.",
+            "`neighbours` is neither pairs nor shapes, nor a square matrix of numbers.",
+            "Pass a DataFrame with two columns of area ids, a GeoDataFrame, or an adjacency matrix.",
         )
     named = neighbours.to_numpy().ravel()
     return tidy_edges(_positions(pd.Index(named), ids))
+
+
+def is_matrix(neighbours: Neighbours) -> bool:
+    shape: tuple[int, ...] = getattr(neighbours, "shape", ())
+    kinds = (
+        neighbours.dtypes if isinstance(neighbours, pd.DataFrame) else [getattr(neighbours, "dtype", None)]
+    )
+    return len(shape) == 2 and shape[0] == shape[1] > 2 and all(map(pd.api.types.is_numeric_dtype, kinds))
 
 
 def _positions(named: pd.Index, ids: pd.Index) -> Positions:

@@ -20,7 +20,7 @@ from model.geography.repair import repair
 def read_geography(areas: Areas, findings: Findings) -> Geography:
     """Raises AtlasError where there is no map to go on with; lesser problems go to `findings`."""
     features = _with_ids(read_features(areas, findings), areas)
-    every = set(features[areas.id])
+    every = pd.Index(features[areas.id].unique())
     for column, values in areas.keep.items():
         if absent := sorted(set(map(str, values)) - set(features[column])):
             remedy = f"Its values are: {listed(features[column].dropna().unique(), 20)}."
@@ -63,10 +63,11 @@ def read_geography(areas: Areas, findings: Findings) -> Geography:
             findings.note(f"{areas.file.name}: {what} ({len(which):,}): {listed(which)}.")
 
     table = gpd.GeoDataFrame(
-        _labels(features, areas, findings).loc[shapes.index], geometry=_in_degrees(shapes, areas)
+        _labels(features, shapely.area(polygons), areas, findings).loc[shapes.index],
+        geometry=_in_degrees(shapes, areas),
     )
-    not_kept = tuple(sorted(every.difference(ids)))
-    edges, added = build_links(shapes, table["name"], shapeless + not_kept, areas, findings)
+    not_kept = tuple(every.difference(ids))
+    edges, added = build_links(shapes, table["name"], every, areas, findings)
     return Geography(table, edges, added, areas.groups, shapeless, not_kept)
 
 
@@ -119,12 +120,13 @@ def _in_degrees(shapes: gpd.GeoSeries, areas: Areas) -> gpd.GeoSeries:
     return gpd.GeoSeries(repair(across_date_line(degrees.to_numpy())), shapes.index, crs=LONGITUDE_LATITUDE)
 
 
-def _labels(features: gpd.GeoDataFrame, areas: Areas, findings: Findings) -> pd.DataFrame:
-    """The name and groups of each area. The features of one area must agree on its groups."""
+def _labels(features: gpd.GeoDataFrame, sizes: np.ndarray, areas: Areas, findings: Findings) -> pd.DataFrame:
+    """An area is named after its largest feature. Its features must agree on its groups."""
     ids = features[areas.id].rename("area_id")
 
     def first(column: str) -> pd.Series:
-        return features[column].sort_values().groupby(ids).first()
+        order = pd.DataFrame({"size": -sizes, "text": features[column]}).sort_values(["size", "text"])
+        return order["text"].groupby(ids).first()
 
     for group in areas.groups:
         counts = features[group].groupby(ids).nunique()

@@ -13,5 +13,12 @@ _KINDS: list[type[Measure]] = [
     if isinstance(kind, type) and Measure in kind.__mro__[1:]
 ]
 
+
+class _Measures(dict[str, type[Measure]]):
+    def __missing__(self, code: str) -> type[Measure]:
+        """Deaths, or events of the user's own, are modelled as diagnoses are."""
+        return self["sir"]
+
+
 # By code, in the order in which the page offers them.
-MEASURES: dict[str, type[Measure]] = {kind.code: kind for kind in sorted(_KINDS, key=lambda kind: kind.rank)}
+MEASURES = _Measures({kind.code: kind for kind in sorted(_KINDS, key=lambda kind: kind.rank)})

@@ -24,17 +24,15 @@ class Incidence(Measure[Counts]):
 
     @staticmethod
     def terms(event: Event) -> Terms:
-        one, cases, ratio, kind = {
-            "diagnoses": ("diagnosis", "cases", "SIR", "incidence"),
-            "deaths": ("death", "deaths", "SMR", "mortality"),
-        }[event]
+        rate, cases, ratio, in_full = {
+            "diagnoses": ("diagnosis rate", "cases", "SIR", "standardised incidence ratio"),
+            "deaths": ("death rate", "deaths", "SMR", "standardised mortality ratio"),
+        }.get(event, (f"rate of {event}", event, "Ratio", "standardised ratio"))
         explanation = (
-            f"{event.capitalize()} are shown as a standardised {kind} ratio ({ratio}): an area's {cases} "
-            "compared with the number expected from the size and ages of its population."
+            f"{event.capitalize()} are shown as a {in_full}{f' ({ratio})' * ratio.isupper()}: an area's "
+            f"{cases} compared with the number expected from the size and ages of its population."
         )
-        return Terms(
-            event.capitalize(), f"{one} rate", ratio, f"standardised {kind} ratio", explanation, event
-        )
+        return Terms(event.capitalize(), rate, ratio, in_full, explanation, event)
 
     def method(self, settings: ModelSettings, event: Event) -> str:
         names = "" if self.covariates is None else ", ".join(self.covariates)

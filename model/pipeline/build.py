@@ -50,15 +50,20 @@ class RunOptions:
 
 def jobs_of(study: Study, config: Config) -> list[Job]:
     areas = study.geography.areas
-    shared = (
-        study.geography.edges,
-        config.model,
-        config.seed,
-        study.covariates,
-        areas[list(study.geography.groups)],
-        centroids(areas),
-    )
-    return [Job(series, areas.index, *shared) for series in study.series if not series.no_map]
+    shared = (areas.index, study.geography.edges, config.model, config.seed)
+    groups, centres = areas[list(study.geography.groups)], centroids(areas)
+    return [
+        Job(
+            series,
+            *shared,
+            study.covariates and study.covariates.during(series.name.span),
+            groups,
+            centres,
+            config.covariates,
+        )
+        for series in study.series
+        if not series.no_map
+    ]
 
 
 def build(
@@ -74,7 +79,7 @@ def build(
     folder, geography, before = workspace.bundle, study.geography, workspace.record()
     jobs = {job.series.name: job for job in jobs_of(study, config)}
     keys = {
-        name: digest(program(), job.key, entry_of(job.series), job.groups, job.centroids)
+        name: digest(program(), job.key, entry_of(job.series), job.groups, job.centroids, job.described)
         for name, job in jobs.items()
     }
     known = {key: before.outcomes[key] for key in keys.values() if key in before.outcomes}

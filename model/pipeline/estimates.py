@@ -30,15 +30,14 @@ def estimates_of(job: Job, fit: "xr.DataTree") -> Estimates:
     from model.checks.variation import variation_p
     from model.fitting.fit import predicted
     from model.fitting.groups import summarise_groups
-    from model.fitting.summary import summarise, summarise_covariates
+    from model.fitting.summary import summarise
 
     areas, events = (
         summarise(fit, waves=True),
         job.measure.events(fit["constant_data"]["expected"].to_numpy()),
     )
-    effects = summarise_covariates(fit).rename_axis("name").reset_index().to_dict("records")
     found = {
-        "covariates": tuple(map(CovariateEffect.model_validate, effects)),
+        "covariates": _effects(job, fit),
         "variation_p": variation_p(events, job.centroids, job.random(VARIATION_STREAM)),
         "apart": tuple(predicted(fit).index),
     }
@@ -53,3 +52,16 @@ def estimates_of(job: Job, fit: "xr.DataTree") -> Estimates:
     if not job.series.complete:
         groups[list(EXCESS_COLUMNS)] = np.nan
     return Estimates(entry_of(job.series).model_copy(update=found), areas, groups)
+
+
+def _effects(job: Job, fit: "xr.DataTree") -> tuple[CovariateEffect, ...]:
+    from model.fitting.summary import readable_step, summarise_covariates
+
+    if job.measure.covariates is None:
+        return ()
+    steps = [readable_step(values) for _, values in job.measure.covariates.items()]
+    table = summarise_covariates(fit, steps).rename_axis("name").reset_index().assign(step=steps)
+    if job.described:
+        table["label"] = [job.described.labels.get(name, "") for name in table["name"]]
+        table["unit"] = [job.described.units.get(name, "") for name in table["name"]]
+    return tuple(map(CovariateEffect.model_validate, table.to_dict("records")))

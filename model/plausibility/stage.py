@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from model.config.file import Config
 from model.core.errors import Doubt, Findings
@@ -27,7 +28,7 @@ class Counted:
     series: list[Series]
 
 
-def doubts(study: Study, config: Config, cases: CaseList | None, counted: list[Counted]) -> Iterator[Doubt]:
+def doubts(study: Study, config: Config, lists: list[CaseList], counted: list[Counted]) -> Iterator[Doubt]:
     ids = study.geography.areas.index
     if study.series:
         yield from twice.of_areas(study.geography, config.areas.file)
@@ -41,22 +42,22 @@ def doubts(study: Study, config: Config, cases: CaseList | None, counted: list[C
                 what = f"`population` is {code:,.0f} in some rows, far from all others."
                 yield Doubt("placeholders", what, "Give the real figures.", one.residents.section.file)
     if config.covariates and study.covariates is not None:
-        for name, column in study.covariates.items():
+        for name, column in pd.concat(study.covariates.tables.values()).items():
             if (code := placeholders.stray_code(column.to_numpy(), gap=1)) is not None:
                 what = (
-                    f"`{name}` is {code:.12g} in {listed(ids[column == code].unique())}, far from all other "
-                    "areas."
+                    f"`{name}` is {code:.12g} in {listed(column.index[column == code].unique())}, far from "
+                    "all other areas."
                 )
                 remedy = (
                     'If that means "not known", give a real value, or leave the covariate out with `use`.'
                 )
                 yield Doubt("placeholders", what, remedy, config.covariates.file)
-    if cases:
+    for cases in lists:
         yield from placeholders.of_cases(cases)
         yield from meanings.of_behaviour(cases)
         yield from twice.of_rows(cases, ids)
-    if cases and config.life_table:
-        yield from _of_survival(cases, study, config)
+        if config.life_table and cases.section is config.patients:
+            yield from _of_survival(cases, study, config)
 
 
 def _of_survival(cases: CaseList, study: Study, config: Config) -> Iterator[Doubt]:

@@ -11,8 +11,14 @@ from model.core.series import Counts
 
 
 def banded(counts: Counts, width: int | np.ndarray) -> Counts:
-    """A range that the source gave grows to the ends of the bands that it reaches."""
+    """A range that the source gave grows to the ends of the bands that it reaches.
+
+    Where counts were shared between areas, which shares round to 0 would give them away. So none is then 0.
+    """
     lower, upper = np.rint(counts.lower), np.rint(counts.upper)
+    if (np.abs(lower - counts.lower) > 1e-6).any():
+        low = np.floor(lower / width) * width
+        return replace(counts, lower=low, upper=(np.floor(upper / width) + 1) * width - 1)
     low = np.maximum(np.floor(lower / width) * width, lower > 0)
     high = np.where(upper > 0, (np.floor(upper / width) + 1) * width - 1, 0)
     return replace(counts, lower=low, upper=high)

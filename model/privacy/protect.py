@@ -13,7 +13,7 @@ from model.privacy.wholes import release
 def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
     measures = {one.name: MEASURES[one.name.measure](one.data, areas) for one in series if not one.no_map}
     bands: dict[SeriesName, Counts] = {}
-    for code in MEASURES:
+    for code in {name.measure for name in measures}:
         bands |= release(
             {name: one.confidential for name, one in measures.items() if name.measure == code}, areas, below
         )

@@ -67,7 +67,7 @@ def age_bands(rows: Rows, column: str = "age_group", *, of_cases: bool = False) 
     texts = [text.removesuffix(".0") for text in labels]
     if rows.section.confidential:  # a person's age may be unknown
         texts = ["unknown" if text in ("", "999") else text for text in texts]
-    own = {code.lstrip("0"): band for code, band in rows.section.age_codes.items()}
+    own = {code.lstrip("0"): band for code, band in rows.section.codes("age_codes", texts).items()}
     bands = [band_of(own.get(text.lstrip("0"), text) if text else text) for text in texts]
     remedy = "Write them like `15-19` and `85+`, or give their bands in `age_codes`."
     unread = np.array([band is None for band in bands], bool)

@@ -203,6 +203,12 @@ def _refuse_topography(rows: Rows, codes: Sequence[str]) -> None:
 
 def _by_name(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     labels, at = rows.distinct("cancer")
+    renamed = {name_key(theirs): ours for theirs, ours in rows.section.cancer_names.items()}
+    if absent := sorted(renamed.keys() - set(map(name_key, labels))):
+        rows.refuse_table(
+            f"`cancer_names` has `{absent[0]}`, which is not here.", f"It has: {listed(labels, 20)}."
+        )
+    labels = labels.map(lambda text: renamed.get(name_key(text), text))
     spellings = usual_spellings(labels, at)
     position = {name: n for n, name in enumerate(sorted(spellings))}
     codes = tuple(spellings[name] for name in position)
@@ -219,6 +225,7 @@ def _by_name(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
                 remedy = f"Did you mean `{nearest[0]}`?" if nearest else f"It has: {listed(codes, 20)}."
                 if all(re.fullmatch(_CODE, _bare(text)) for text in codes if text):
                     remedy += " If these are codes, name the column as `icd10` in `columns`."
+                remedy += " If only another source has it, set `events` in its [[cancer]] block."
                 rows.refuse_table(f"There is no cancer `{name}`.", remedy)
         return np.isin(list(position), [name_key(name) for name in names])
 

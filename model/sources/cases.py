@@ -15,11 +15,13 @@ from model.core.series import Floats, Mask, Positions
 from model.core.text import listed
 from model.geography.ids import area_positions
 from model.geography.map import Geography
+from model.geography.points import POINT, areas_at
 from model.sources.ages import UNKNOWN_AGE, age_bands, band_of
 from model.sources.cancers import Group, in_ranges, read_coding
+from model.sources.correspondence import Crossing, crossing_of
 from model.sources.sexes import FEMALE, MALE, PERSONS, UNKNOWN_SEX, default_sexes, sexes
 from model.sources.strata import further_strata, levels, stratum_column
-from model.tables.dates import Dates, dates, dates_with_slack
+from model.tables.dates import Dates, calendar_year, dates, dates_with_slack
 from model.tables.read import blank, read_table
 from model.tables.rows import Rows
 from model.tables.values import flags, is_missing, numbers
@@ -70,19 +72,29 @@ class CaseList:
 
 def read_cases(config: Config, section: Cases, geography: Geography, findings: Findings) -> CaseList:
     strata = further_strata(config.standardisation)
-    unread = () if config.life_table else FOLLOW_UP_COLUMNS
+    unread = () if config.life_table and section is config.patients else FOLLOW_UP_COLUMNS
     read = {
         setting: {k: v for k, v in getattr(section, setting).items() if k not in unread}
         for setting in ("columns", "missing")
     }
-    optional = [name for name in (*COLUMNS, *FOLLOW_UP_COLUMNS) if name not in unread]
-    required = ["area_id", "sex", "diagnosis_date", *strata]
+    optional = [name for name in ("area_id", *POINT, *COLUMNS, *FOLLOW_UP_COLUMNS) if name not in unread]
+    required = ["sex", "diagnosis_date", *strata]
     rows = read_table(section.model_copy(update=read), findings, required, optional, others=MAY_BE_BEHAVIOUR)
     if not any(name in rows for name in ("birth_date", "age", "age_group")):
         remedy = f"Name it in `columns`. The other columns are: {listed(rows.unused, 30) or 'none'}."
         findings.refuse("There is no column `birth_date` or `age`.", remedy, file=section.file)
 
-    area = area_positions(rows, geography, cases=np.ones(len(rows)))
+    if all(name in rows for name in POINT) and ("area_id" not in rows or section.columns.keys() & POINT):
+        crossing, area = Crossing(geography), areas_at(rows, geography)
+    elif "area_id" not in rows:
+        remedy = (
+            'Say which it is with `columns = { area_id = "its name" }`, or name `longitude` and `latitude`. '
+            f"The other columns are: {listed(rows.unused, 30) or 'none'}."
+        )
+        raise AtlasError.of("There is no column `area_id`.", remedy, file=section.file)
+    else:
+        crossing = crossing_of(rows, geography, "cases")
+        area = area_positions(rows, crossing.source, cases=np.ones(len(rows)))
     sex = sexes(rows, unknown_ok=True)
     sex[sex == PERSONS] = UNKNOWN_SEX
     diagnosed, slack = dates_with_slack(rows, "diagnosis_date", missing_ok=True)
@@ -92,7 +104,7 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
     certificate_only = None
     if "death_certificate_only" in rows:
         certificate_only = flags(rows, "death_certificate_only", missing_ok=True) == 1
-    coding = read_coding(rows, config.cancer)
+    coding = read_coding(rows, cancers := config.cancers(section.event))
     patient, tumour = (
         _numbered(rows, name) if name in rows else None for name in ("patient_id", "tumour_id")
     )
@@ -109,12 +121,15 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         findings.raise_problems()
         raise AtlasError.of("No case has a date of diagnosis.", "Fill the column in.", file=section.file)
 
+    if crossing.moves is not None:
+        alike = (coding.code, sex, diagnosed, age, born, end_date, died)
+        area = crossing.allot(area, calendar_year(diagnosed), *(x for x in alike if x is not None))
     years, absent = _years_covered(rows, diagnosed)
     seen = np.zeros((len(coding.codes), 3), bool)
     seen[coding.code, sex] = True
     groups = []
     for group in coding.groups:
-        pooled = group.shipped.years if group.shipped and not config.cancer else len(years.years)
+        pooled = group.shipped.years if group.shipped and not cancers else len(years.years)
         periods = group.periods or (Period(max(years.first, years.last - pooled + 1), years.last),)
         for period in periods:
             _check_period(rows, group, period, years, absent)

@@ -1,5 +1,7 @@
 """Tables of aggregated counts, with expected counts, their own populations, or neither."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from model.core.text import listed
 from model.geography.ids import area_positions
 from model.geography.map import Geography
 from model.sources.cancers import Coding, read_coding
+from model.sources.correspondence import crossing_of
+from model.sources.implied import implied_expected
 from model.sources.ledger import Ledger
 from model.sources.population import Residents, tidy_population
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
@@ -31,37 +35,47 @@ from model.tables.read import read_table
 from model.tables.rows import Rows
 from model.tables.values import count_ranges, numbers
 
+RELATIVE = ("ratio", "rate")
 FIGURES = ("lower", "upper", "expected", "population")
 
 
 def read_counts(config: Config, section: CountsTable, geography: Geography, findings: Findings) -> Tally:
     further = further_strata(config.standardisation)
-    optional = ["expected", "population", "cancer", "icd10", *COLUMNS]
+    optional = ["expected", *RELATIVE, "population", "cancer", "icd10", *COLUMNS]
     rows = read_table(section, findings, ["area_id", "observed", *further], optional, across=heading_column)
+    areas, crossing = len(geography.areas), crossing_of(rows, geography, "counts")
+    geography = crossing.source
     cells = read_strata(rows, further, of_cases=True)
     cells["lower"], cells["upper"] = count_ranges(rows, "observed", section.suppressed or section.omitted)
     unread = bool(rows.findings.problems)
     cells["area"] = area_positions(rows, geography, cases=cells["lower"].to_numpy())
-    if "expected" in rows:
+    unasked = not ("expected" in rows or "population" in rows or config.population)
+    relative = next((name for name in RELATIVE if name in rows and (unasked or name in section.columns)), "")
+    if "expected" in rows and not relative:
         cells["expected"] = numbers(rows, "expected", missing_ok=True)
         findings.methods.append("Expected counts were supplied with the data.")
         if config.population or config.reference_rates:
             rows.note("its own `expected` column is used, in place of the populations.")
+    elif relative:
+        findings.methods.append(f"Expected counts were worked out from each area's count and its {relative}.")
     elif "population" in rows and not config.population:
         cells["population"] = numbers(rows, "population", whole=True, missing_ok=True)
     elif not config.population:
         remedy = (
             'Add a [population] table, or name the column with `columns = { expected = "its name" }`. '
+            "A `ratio` or a `rate` will do in its place. "
             f"The other columns are: {listed(rows.unused, 30) or 'none'}."
         )
         rows.refuse_table("There is no column `expected` or `population`.", remedy)
-    coding = read_coding(rows, config.cancer)
+    coding = read_coding(rows, config.cancers(section.event))
     cells["code"] = coding.code
     if unread:
         rows.findings.raise_problems()
     _label(rows, cells, coding)
 
     keys = ["code", *(name for name in cells if name not in (*FIGURES, "code"))]
+    if relative:
+        cells["expected"] = implied_expected(rows, relative, cells, [name for name in keys if name != "area"])
     mapped = ((cells["area"] >= 0) & (cells["sex"] != UNKNOWN_SEX) & (cells[AGE[0]] >= 0)).to_numpy()
     rank = ranks(cells[keys])
     if not section.add_repeats:
@@ -76,7 +90,10 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
         residents, absent = _own_population(rows.keep(~total), section, cells[~total], geography)
     cells = cells.assign(total=total).iloc[np.lexsort((cells["lower"], rank))].reset_index(drop=True)
     cells["blank"] = cells["expected"].isna() if "expected" in cells else False
-    if section.omitted:
+    if section.omitted and crossing.mixed:
+        remedy = "Give the years of the old ids and of the new their rows, with `n.p.` where they are hidden."
+        rows.refuse_table("With both old and new ids, it is not known which rows were omitted.", remedy)
+    elif section.omitted:
         cells = _with_omitted(
             rows,
             section.omitted,
@@ -85,12 +102,16 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
             np.delete(np.arange(len(geography.areas)), np.flatnonzero(absent)),
         )
 
+    cells["absent"] = absent.any() and absent[cells["area"].clip(0)]
+    cells = crossing.carry(cells, FIGURES)
+    if residents:
+        residents = replace(residents, cells=crossing.carry_people(residents.cells))
+
     ledger = Ledger(cells["lower"].fillna(0).to_numpy())
     ledger.leave_out(cells.pop("total").to_numpy(bool), "totals of other rows")
     ledger.leave_out_off_map(cells["area"].to_numpy())
     ledger.leave_out(cells.pop("blank").to_numpy(bool), "the expected count is missing", lost=True)
-    if absent.any():
-        ledger.leave_out(absent[cells["area"]], "some or all of the area's population is omitted")
+    ledger.leave_out(cells.pop("absent").to_numpy(bool), "some or all of the area's population is omitted")
     return Tally(
         section,
         cells,
@@ -101,7 +122,7 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
         coding.unreadable,
         "sex" in rows,
         residents,
-        absent,
+        crossing.reached(absent, areas),
     )
 
 

@@ -12,10 +12,10 @@ from model.bundle.table import CRUDE, PRIVATE, SIMULATED
 from model.config.file import Config
 from model.config.geography import ImportedEstimates
 from model.core.errors import AtlasError, Findings
-from model.core.series import Floats, SeriesName
+from model.core.series import Floats, SeriesName, measure_of
 from model.core.text import listed
 from model.core.wave import WAVE_POINTS, encode_waves
-from model.geography.ids import BLANK, area_positions
+from model.geography.ids import BLANK, area_positions, match_ids
 from model.geography.map import Geography
 from model.measures import MEASURES
 from model.sources.sexes import SEXES, sexes
@@ -34,7 +34,10 @@ ATLAS_NAMES = {
     "period": "Year",
     "confidence": "Prob",
 }
+RATES = {"lower": "p025", "rate": "p50", "upper": "p975"}
 OPTIONAL = (
+    *REQUIRED,
+    *RATES,
     "p025",
     "p20",
     "p80",
@@ -50,6 +53,7 @@ Z = ndtri(list(PERCENTILES.values()))  # each percentile's normal score
 P10, P50, P90 = (list(PERCENTILES).index(name) for name in REQUIRED)
 SMALLEST = 0.005  # stands in for a ratio that was rounded to 0.00
 WAVE_REACH = 3.3  # normal scores on each side
+FAR = 4  # times the average, which the middle area never is
 MOST_SKEW = 0.25
 
 
@@ -64,12 +68,17 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
     if config.privacy.counts_are_public:
         what = "These estimates are marked as private."
         rows.refuse(_marked(rows, PRIVATE), what, "Remove `counts_are_public` from the config.")
+    rows, averages = _averages(rows, geography)
     area = area_positions(rows, geography)
     rows.refuse(area == BLANK, "These rows name no area.", "Give each an id, or delete it.")
     rows, area = rows.keep(area >= 0), area[area >= 0]
     names = _series_names(rows, section)
     rows.refuse_repeats(area_id=area, **{name: column.to_numpy() for name, column in names.items()})
-    given = _percentiles(rows)
+    reference = np.full(len(rows), section.reference or 1.0)
+    if section.reference_id:
+        reference = names.merge(averages, how="left")["average"].to_numpy()
+        rows.refuse(~(reference > 0), "These series have no rate in the row `reference_id`.", "Add it.")
+    given = _percentiles(rows, reference)
     stated = {name: _share(rows, name) for name in ("prob_above", "confidence")}
     rows.findings.raise_problems()
 
@@ -86,7 +95,7 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
         name = SeriesName(*parts)
         entry = Entry(
             name=name,
-            event=section.event,
+            event="deaths" if name.measure == measure_of("deaths") else section.event,
             age_standardised=section.age_standardised and not crude[members].any(),
             approximate=True,
             years=len(name.span.years) if name.span.first else None,
@@ -100,9 +109,13 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
 
 
 def _read(section: ImportedEstimates, findings: Findings) -> Rows:
-    rows = read_table(section, findings, REQUIRED, OPTIONAL)
+    rows = read_table(section, findings, (), OPTIONAL)
     theirs = {name: ours for ours, name in ATLAS_NAMES.items() if name in rows and ours not in rows}
-    rows = replace(rows, frame=rows.frame.rename(columns=theirs))
+    rows = replace(rows, frame=rows.frame.rename(columns=theirs | ({} if "p50" in rows else RATES)))
+    if not any(set(needed) <= set(rows.frame) for needed in (REQUIRED, RATES.values())):
+        what = "This needs the columns `p10`, `p50` and `p90`; or `rate` with its 95% `lower` and `upper`."
+        remedy = f"Name them in `columns`. The others are: {listed(rows.unused, 20) or 'none'}."
+        raise AtlasError.of(what, remedy, file=section.file)
     if "Prob" in theirs:
         rows.note("`Prob` is read as the confidence of a difference, as in the Australian Cancer Atlas.")
     if "area_id" not in rows:
@@ -114,6 +127,25 @@ def _read(section: ImportedEstimates, findings: Findings) -> Rows:
     guarded = (name for name in ("area_id", "cancer", "period") if name in rows)
     plain = {name: rows.text(name).str.replace(r"^'('*[-=+@])", r"\1", regex=True) for name in guarded}
     return replace(rows, frame=rows.frame.assign(**plain))
+
+
+def _averages(rows: Rows, geography: Geography) -> tuple[Rows, pd.DataFrame | None]:
+    """The rows but for the reference's, and its `average` for each series."""
+    wanted = rows.section.reference_id
+    if not wanted:
+        return rows, None
+    own = match_ids(rows.text("area_id"), [wanted]) == 0
+    if not own.any():
+        what, remedy = (
+            f"No row has the id `{wanted}`.",
+            "Correct `reference_id`, or give the rate as `reference`.",
+        )
+        raise AtlasError.of(what, remedy, file=rows.section.file)
+    averages = _series_names(rows.keep(own), rows.section)
+    rows.keep(own).refuse_repeats(**{name: column.to_numpy() for name, column in averages.items()})
+    averages = averages.assign(average=numbers(rows.keep(own), "p50")).loc[~averages.duplicated()]
+    rows.note(f"the rates are compared with those of `{wanted}`: {listed(averages['average'])}.")
+    return rows if match_ids([wanted], list(geography.areas.index))[0] >= 0 else rows.keep(~own), averages
 
 
 def _marked(rows: Rows, words: str) -> np.ndarray:
@@ -130,10 +162,13 @@ def _series_names(rows: Rows, section: ImportedEstimates) -> pd.DataFrame:
     )
     if "measure" in rows:
         names["measure"] = rows.text("measure").str.lower()
-        unread = ~names["measure"].isin(MEASURES).to_numpy()
-        rows.refuse(unread, "These are not measures.", f"Write one of {listed(MEASURES)}.", quote="measure")
     else:
         names["measure"] = section.measure or _assumed_measure(rows)
+    known = list(dict.fromkeys([*MEASURES, *map(measure_of, ("deaths", section.event))]))
+    remedy = f"Write one of {listed(known)}, or name what is counted in `event`."
+    unread = ~names["measure"].isin(known).to_numpy()
+    rows.refuse(unread, "These are not measures.", remedy, quote="measure" if "measure" in rows else None)
+    names["measure"] = names["measure"].replace("sir", measure_of(section.event))
     if "cancer" in rows:
         names["cancer"] = labels.names(rows, "cancer")
     if "sex" in rows:
@@ -154,22 +189,29 @@ def _assumed_measure(rows: Rows) -> str:
     return "sir"
 
 
-def _percentiles(rows: Rows) -> Floats:
+def _percentiles(rows: Rows, reference: Floats) -> Floats:
     """(row, percentile), NaN where not given. A row without any is an area with no estimate."""
     absent = np.full(len(rows), np.nan)
     given: Floats = np.column_stack(
-        [numbers(rows, name, missing_ok=True) if name in rows else absent for name in PERCENTILES]
+        [numbers(rows, name, missing_ok=True) / reference if name in rows else absent for name in PERCENTILES]
     )
+    for inner, outer in () if "p10" in rows else ((P10, 0), (P90, -1)):
+        median = np.maximum(given[:, P50], SMALLEST)
+        given[:, inner] = given[:, P50] * (given[:, outer] / median) ** (Z[inner] / Z[outer])
     partial = np.isnan(given[:, [P10, P50, P90]].sum(axis=1)) & ~np.isnan(np.fmax.reduce(given, axis=1))
-    rows.refuse(
-        partial, "An estimate needs `p10`, `p50` and `p90`.", "Fill them in, or leave all of them blank."
-    )
+    what = "An estimate needs `p10`, `p50` and `p90`, or a rate and both of its limits."
+    rows.refuse(partial, what, "Fill them in, or leave all of them blank.")
     falling = np.count_nonzero(given < np.fmax.accumulate(given, axis=1), axis=1) > 0
     rows.refuse(falling, "The percentiles do not rise in order.", "Check which column is which.")
     medians = given[~np.isnan(given[:, P50]), P50]
-    if len(medians) and np.median(medians) > 20:
-        what = "The ratios seem to be percentages, with 100 as the average."
-        rows.refuse_table(what, "Divide them by 100.")
+    unscaled = "p10" not in rows and not (rows.section.reference or rows.section.reference_id)
+    if len(medians) and (unscaled or not 1 / FAR < np.median(medians) < FAR):
+        what = f"It is not clear what the average is: the middle area is at {np.median(medians):.4g}."
+        remedy = (
+            "For rates, give the id of the row that has the average as `reference_id`, or that rate as "
+            "`reference`. For ratios, `reference` is 1, or 100 if they are percentages."
+        )
+        rows.refuse_table(what, remedy)
     return given
 
 

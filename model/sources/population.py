@@ -16,6 +16,7 @@ from model.core.text import listed
 from model.geography.ids import area_positions
 from model.geography.map import Geography
 from model.sources.ages import UNKNOWN_AGE, band_name, band_of
+from model.sources.correspondence import crossing_of
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
 from model.sources.strata import (
     AGE,
@@ -88,10 +89,19 @@ def read_population(
     if "population" not in rows:
         rows = _lengthen(rows, ["area_id", *further, *COLUMNS])
     cells = read_strata(rows, further)
-    cells["area"] = area_positions(rows, geography, unknown_ok=True)
+    crossing = crossing_of(rows, geography, "population")
+    cells["area"] = area_positions(rows, crossing.source, unknown_ok=True)
     cells["population"] = numbers(rows, "population", whole=True, missing_ok=True)
     rows.findings.raise_problems()
-    return Residents(section, tidy_population(rows, cells), rows.sheets)
+    ids = crossing.source.areas.index
+    if (
+        geography.moves
+        and not section.absent_as_zero
+        and len(lacking := ids.delete(cells["area"][cells["area"] >= 0]).difference(geography.areas.index))
+    ):
+        remedy = "Add the rows or, if nobody lived there, set `absent_as_zero = true` under [population]."
+        rows.refuse_table(f"Populations are absent for these former areas: {listed(lacking)}.", remedy)
+    return Residents(section, crossing.carry_people(tidy_population(rows, cells)), rows.sheets)
 
 
 def tidy_population(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from model.bundle.format import Estimates
 from model.core.series import Series
 from model.geography.map import Geography
+from model.sources.covariates import AreaCovariates
 from model.sources.ledger import Account
 
 
@@ -15,7 +16,7 @@ class Study:
     geography: Geography
     series: tuple[Series, ...] = ()
     imported: tuple[Estimates, ...] = ()  # estimates made elsewhere, which need no fit
-    covariates: pd.DataFrame | None = None  # numeric columns, in the order of the areas
+    covariates: AreaCovariates | None = None
     places: pd.DataFrame | None = None  # `name` and `area_id`, for the search box
     accounts: tuple[Account, ...] = ()
     notes: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """Read and check every file that a config names."""
 
+from collections import Counter
 from dataclasses import replace
 
 from model.bundle.format import Estimates
@@ -10,12 +11,14 @@ from model.expected.series import incidence_series
 from model.geography.map import Geography
 from model.geography.read import read_geography
 from model.plausibility.stage import Counted, doubts, settle
-from model.sources.area_tables import read_covariates, read_places
 from model.sources.cases import CaseList, read_cases
+from model.sources.correspondence import read_moves
 from model.sources.counts import read_counts
+from model.sources.covariates import read_covariates
 from model.sources.coverage import read_coverage
 from model.sources.imported import read_imported
 from model.sources.ledger import Account
+from model.sources.places import read_places
 from model.sources.population import read_population
 from model.sources.reference import read_reference
 from model.sources.strata import further_strata
@@ -36,10 +39,18 @@ def prepare(config: Config) -> Study:
         findings.raise_problems()
     assert geography is not None
 
-    cases = places = covariates = None
-    with findings.collecting():
-        cases = read_cases(config, config.cases, geography, findings) if config.cases else None
-    counted, accounts = _incidence(config, geography, cases, findings)
+    if config.correspondence:
+        with findings.collecting():
+            geography = replace(geography, moves=read_moves(config.correspondence, geography, findings))
+        findings.raise_problems()
+
+    places = covariates = None
+    lists: list[CaseList] = []
+    for section in config.cases:
+        with findings.collecting():
+            lists.append(read_cases(config, section, geography, findings))
+    cases = next((one for one in lists if one.section is config.patients), None)
+    counted, accounts = _incidence(config, geography, lists, findings)
     series = [series for one in counted for series in one.series]
     with findings.collecting():
         excess_deaths, follow_up = survival_series(config, geography, cases, findings)
@@ -47,9 +58,13 @@ def prepare(config: Config) -> Study:
     imported: tuple[Estimates, ...] = ()
     with findings.collecting():
         imported = read_imported(config, geography, findings) if config.estimates else ()
-    if clash := sorted({one.entry.name for one in imported} & {one.name for one in series}):
-        what = f"These series are both imported and fitted: {listed(f'[{name}]' for name in clash)}."
-        findings.refuse(what, "Rename the cancer in one of the two, or leave one out.", place="estimates")
+    names = Counter([*(one.entry.name for one in imported), *(one.name for one in series)])
+    if clash := sorted(name for name, uses in names.items() if uses > 1):
+        what = f"Two sources give the same maps: {listed(f'[{name}]' for name in clash)}."
+        remedy = (
+            "Give each its own `event`, or leave one out. For parts of one table, list the files in `file`."
+        )
+        findings.refuse(what, remedy)
     with findings.collecting():
         places = read_places(config.places, geography, findings) if config.places else None
     with findings.collecting():
@@ -69,7 +84,7 @@ def prepare(config: Config) -> Study:
     )
     if not findings.problems:
         settle(
-            [*findings.doubts, *doubts(study, config, cases, counted)],
+            [*findings.doubts, *doubts(study, config, lists, counted)],
             config.plausibility.confirmed,
             findings,
         )
@@ -81,39 +96,50 @@ def prepare(config: Config) -> Study:
 def _check_sources(config: Config, findings: Findings) -> None:
     if not (config.counts or config.cases or config.follow_up or config.estimates):
         findings.refuse("The config names no source of numbers.", "Add a [counts] or a [cases] section.")
-    if config.cases and not config.life_table:
-        if config.counts:
-            findings.refuse("[counts] and [cases] would both give the same maps.", "Keep one of them.")
-        elif not config.population:
-            findings.refuse("A case list needs populations.", "Add a [population] section.", place="cases")
+    events = [one.event for one in config.cases]
+    if len(set(events)) < len(events):
+        remedy = "Give each its own `event`. For parts of one list, name all of the files in one `file`."
+        findings.refuse("Two case lists are of the same event.", remedy, place="cases")
+    if not config.population and len(config.cases) > bool(config.life_table):
+        findings.refuse("A case list needs populations.", "Add a [population] section.", place="cases")
+    counted = {*events, *(one.event for one in config.counts)}
+    if unknown := sorted({event for one in config.cancer for event in one.events} - counted - {"diagnoses"}):
+        findings.refuse(f"No source counts {listed(unknown)}.", "Correct it.", place="cancer.events")
+    if config.reference_rates and len(counted) > 1:
+        remedy = "Give the tables `expected` columns in their place, or make an atlas for each event."
+        findings.refuse("These rates cannot be of several events.", remedy, place="reference_rates")
 
 
 def _incidence(
-    config: Config, geography: Geography, cases: CaseList | None, findings: Findings
+    config: Config, geography: Geography, lists: list[CaseList], findings: Findings
 ) -> tuple[list[Counted], list[Account]]:
-    further = further_strata(config.standardisation)
-    tally = residents = reference = None
-    with findings.collecting():
-        if config.counts:
-            tally = read_counts(config, config.counts, geography, findings)
-        elif cases and config.population:
-            tally = tally_cases(cases)
-    given = tally is not None and "expected" in tally.cells
-    with findings.collecting():
-        if config.population and not given:
-            residents = read_population(config.population, further, geography, findings)
-    with findings.collecting():
-        if config.reference_rates and not given:
-            reference = read_reference(config.reference_rates, further, findings)
-    residents = residents or (tally.residents if tally else None)
-    if tally and (given or residents) and (given or reference or not config.reference_rates):
+    further, tallies = further_strata(config.standardisation), []
+    for section in config.counts:
         with findings.collecting():
-            ids, tally = (
-                geography.areas.index,
-                replace(tally, coverage=read_coverage(config.coverage, geography, findings)),
-            )
-            series, account = incidence_series(
-                tally, residents, reference, config.standardisation, ids, findings
-            )
-            return [Counted(tally, residents, series)], [account]
-    return [], []
+            tallies.append(read_counts(config, section, geography, findings))
+    for cases in lists if config.population else ():
+        # Beside a table of the same event, the patients are there for their survival.
+        followed = config.life_table and cases.section is config.patients
+        if not (followed and any(one.event == cases.section.event for one in config.counts)):
+            tallies.append(tally_cases(cases))
+    needed = not tallies or any("expected" not in tally.cells for tally in tallies)
+    population = reference = None
+    with findings.collecting():
+        if config.population and needed:
+            population = read_population(config.population, further, geography, findings)
+    with findings.collecting():
+        if config.reference_rates and needed:
+            reference = read_reference(config.reference_rates, further, findings)
+
+    coverage, counted, accounts = read_coverage(config.coverage, geography, findings), [], []
+    for tally in (replace(one, coverage=coverage) for one in tallies):
+        given = "expected" in tally.cells
+        residents = None if given else population or tally.residents
+        if given or (residents and (reference or not config.reference_rates)):
+            with findings.collecting():
+                series, account = incidence_series(
+                    tally, residents, reference, config.standardisation, geography.areas.index, findings
+                )
+                counted.append(Counted(tally, residents, series))
+                accounts.append(account)
+    return counted, accounts

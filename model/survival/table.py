@@ -63,12 +63,13 @@ def table_series(
     table = _parse(rows, geography)
     rows.findings.raise_problems()
 
-    wanted = {labels.name_key(cancer.name): cancer for cancer in config.cancer}
+    cancers = config.cancers("diagnoses")
+    wanted = {labels.name_key(cancer.name): cancer for cancer in cancers}
     if "cancer" not in rows:
-        if len(config.cancer) > 1:
+        if len(cancers) > 1:
             rows.refuse_table("Nothing says which cancer this is.", "Add a `cancer` column.")
             return [], []
-        table["cancer"] = config.cancer[0].name if config.cancer else "Cancer"
+        table["cancer"] = cancers[0].name if cancers else "Cancer"
     series, accounts = [], []
     for (name, first, last), part in table.groupby(["cancer", "first", "last"]):
         cancer = wanted.get(labels.name_key(name))

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from model.core.period import ALL_YEARS, Period
@@ -22,6 +23,7 @@ _NEVER = r"9999-?(12-?31|99-?99|09-?09)|(31.?12|12.?31|99.?99).?9999|0000-?00-?0
 _DAY_ZERO = {"excel": np.datetime64("1899-12-30"), "stata": np.datetime64("1960-01-01")}
 _YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})")
 _RUN_TOGETHER = r"^(\d\d?)(\d\d)((?:19|20)\d\d)$"  # no month is 19 or 20, so the year cannot be first
+_SHORT_YEAR = r"(\d\d?[-/. ]\d\d?[-/. ]|\d\d?[-/. ]?[a-z]{3,9}[-/. ]?)(\d\d)"
 _MONTH = rf"(?P<m>\d\d?|(?:{'|'.join(MONTHS)})[a-z]*)"
 _NAMED = rf"(?P<m>(?:{'|'.join(MONTHS)})[a-z]*)"
 _FORMS = [
@@ -41,8 +43,7 @@ def dates(rows: Rows, column: str, *, missing_ok: bool = False) -> Dates:
 
 
 def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tuple[Dates, NDArray[np.int16]]:
-    """Days, with NaT where missing or refused; and how many days each may be out, where it lacks a day or
-    month.
+    """Days, with NaT where missing or refused; and how many days a partial date may be out.
 
     Messages give row numbers and never a patient's date.
     """
@@ -60,6 +61,7 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
         values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy()
 
     texts, slack = texts.str.replace(_RUN_TOGETHER, r"\1/\2/\3", regex=True), np.zeros(len(texts), np.int16)
+    texts = _with_century(rows, column, texts)
     year_last = [_YEAR_LAST.fullmatch(text) for text in texts]
     day_first, month_first = (any(12 < int(m[at]) <= 31 for m in year_last if m) for at in (1, 2))
     if setting in ("dmy", "mdy"):
@@ -92,10 +94,25 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
 
     unread = np.isnat(values) & ~(missing & missing_ok)
     remedy = "Write them like 2012-03-31, with all four digits of the year."
+    if texts[unread].str.fullmatch(_SHORT_YEAR).any():
+        first = 1920 if column == "birth_date" else 1980
+        remedy += f" Or say when their hundred years start, as in `century = {{ {column} = {first} }}`."
     if texts[unread].str.fullmatch("-?[0-9]{5}").any():
         remedy += ' If they are day numbers, set `date_format = "excel"` or `date_format = "stata"`.'
     rows.refuse(unread[codes], f"`{column}` does not hold a date here.", remedy)
     return values[codes], slack[codes]
+
+
+def _with_century(rows: Rows, column: str, texts: pd.Index) -> pd.Index:
+    stated = rows.section.century
+    first = stated.get(column) if isinstance(stated, dict) else stated * (column != "birth_date")
+    if not first:
+        return texts
+    return texts.str.replace(
+        re.compile(f"^{_SHORT_YEAR}$"),
+        lambda found: f"{found[1]}{first + (int(found[2]) - first) % 100}",
+        regex=True,
+    )
 
 
 def _parts(text: str) -> tuple[int, int, int]:

@@ -18,6 +18,7 @@ def _encoding(name: str) -> str:
     return codecs.lookup(name).name
 
 
+Year = Annotated[int, Field(ge=1850, le=2100)]
 Cell = str | int | float | date
 
 
@@ -57,6 +58,9 @@ class TableFile(Section):
     """The decimal mark, where a column's values leave it open."""
     date_format: Literal["dmy", "mdy", "excel", "stata"] | None = None
     """The order of day and month where the dates leave it open, or whose day numbers they are."""
+    century: Year | dict[str, Year] = Field(default_factory=dict)
+    """The first of the hundred years that two-digit years are in: 2000, or by column, as in
+    `{ birth_date = 1920, diagnosis_date = 2000 }`. Dates of birth need their own."""
     financial_years: bool | None = None
     """Whether `2014-15` is one year, which is then called 2014 (true), or two calendar years (false)."""
 

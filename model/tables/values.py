@@ -31,7 +31,8 @@ def numbers(
 ) -> Floats:
     """Finite numbers, with NaN where a value is missing or was refused. `whole` is for numbers of people."""
     values, labels, codes = _distinct_numbers(rows, column, whole)
-    unread = np.isnan(values) & ~(is_missing(labels) & missing_ok)
+    withheld = labels.str.fullmatch(_SUPPRESSED).to_numpy(bool)
+    unread = np.isnan(values) & ~((is_missing(labels) | withheld) & missing_ok)
     rows.refuse(unread[codes], "A number is needed here.", "Correct the values.", quote=column)
     if not negative_ok:
         rows.refuse((values < 0)[codes], "These cannot be negative.", "Correct them.", quote=column)
@@ -76,7 +77,9 @@ def _to_numbers(rows: Rows, column: str, labels: pd.Series, codes: Positions, wh
     if either.any() and not only_point.any():
         commas = labels[either].str.contains(",").any()
         # People come in whole numbers, so three decimals on every such value is as likely to be thousands.
-        settled = {",": commas or not whole, "": commas and whole}.get(rows.separator, False)
+        settled = {",": commas or not whole, "": commas and whole}.get(
+            rows.separator, commas and column == "population"
+        )
         if not settled:
             what = "The mark in these numbers could be a decimal mark or could group thousands."
             rows.refuse(either[codes], what, 'Set `decimal = "."` or `decimal = ","`.', quote=column)

@@ -27,3 +27,16 @@ def test_a_failed_write_leaves_the_old_file_and_names_it(tmp_path, private):
         scratch.write_text("new")
         raise OSError(28, "No space left on device")
     assert [one.read_bytes() for one in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_file_that_another_program_holds_open_is_replaced_once_it_lets_go(tmp_path, monkeypatch):
+    refusals, move = [PermissionError(13, "Access is denied")] * 3, type(tmp_path).replace
+
+    def as_on_windows(scratch, path):
+        if refusals:
+            raise refusals.pop()
+        return move(scratch, path)
+
+    monkeypatch.setattr(type(tmp_path), "replace", as_on_windows)
+    write_whole(tmp_path / "manifest.json", b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"new"]

@@ -37,7 +37,7 @@ def alone(counts):
 
 
 def test_only_zero_is_exact():
-    assert ranges(alone([0, 1, 4, 5, 17, 2.6])) == [(0, 0), (1, 4), (1, 4), (5, 9), (15, 19), (1, 4)]
+    assert ranges(alone([0, 1, 4, 5, 17])) == [(0, 0), (1, 4), (1, 4), (5, 9), (15, 19)]
 
 
 def test_a_range_from_the_source_grows_to_whole_bands():

@@ -2,7 +2,9 @@ import pytest
 
 from model.config.geography import Covariates, Places
 from model.core.errors import Findings
-from model.sources.area_tables import read_covariates, read_places
+from model.core.period import ALL_YEARS
+from model.sources.covariates import read_covariates
+from model.sources.places import read_places
 from tests.maps import irregular_map
 
 GEOGRAPHY = irregular_map(3)
@@ -17,7 +19,7 @@ def covariates(folder, text, **settings):
 def test_covariates_come_in_the_order_of_the_areas(tmp_path):
     text = "code;name;income\nA3;c;-1,5\nA1;a;2\nA2;b;0\n"
     table, findings = covariates(tmp_path, text, use=["income"], columns={"area_id": "code"})
-    assert (table.to_dict("list"), findings.problems) == ({"income": [2, 0, -1.5]}, [])
+    assert (table.during(ALL_YEARS).to_dict("list"), findings.problems) == ({"income": [2, 0, -1.5]}, [])
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ GIVEN = "area_id,observed,expected\n"
 
 def test_the_shipped_example_is_labelled_by_its_cancer_block():
     [series] = prepare(load_config(shipped("data") / "germany" / "atlas.toml")).series
-    assert str(series.name) == "Oral cavity SIR, male, 1986-1990"
+    assert str(series.name) == "Oral cavity SMR, male, 1986-1990"
     assert (series.event, len(series.data.area), series.national.per_year) == ("deaths", 544, 15_466 / 5)
 
 

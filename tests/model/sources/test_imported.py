@@ -108,6 +108,6 @@ def test_a_file_named_for_survival_is_not_taken_as_diagnoses(tmp_path):
 def test_an_imported_series_may_not_replace_a_fitted_one(tmp_path):
     counts = "area_id,cancer,observed,expected\nA,Lung,5,6\nB,Lung,7,6"
     estimates = "area_id,cancer,p10,p50,p90\nA,Lung,0.8,0.9,1.1\nB,Lung,1.1,1.2,1.4"
-    assert "both imported and fitted: [Lung SIR, persons]" in refusal(
+    assert "Two sources give the same maps: [Lung SIR, persons]" in refusal(
         tmp_path, counts=counts, estimates=estimates
     )
