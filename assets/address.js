@@ -1,53 +1,77 @@
-// Keeps the view in the query string. Whatever cannot be understood there is left at its default.
+// Keeps the view in the query string. Each change of map is a step in the browser's history.
 
-import { NAME_PARTS } from "./series.js";
-import { DEFAULTS, view, watch } from "./view.js";
+import { showBox } from "./map.js";
+import { NAME_PARTS, byIdentity, nearest } from "./series.js";
+import { update, view, watch } from "./view.js";
 
-const TABS = ["charts", "profile", "groups", "table", "about"];
-const TEXTS = ["highlight", "box", "tab", "grouping", "sort", "filter"];
+const mapsShown = () => `${nearest(view)?.id} ${view.beside}`;
+let written;
 
-function readName(query, suffix) {
-  const parts = NAME_PARTS.filter((part) => query.has(part + suffix));
-  return parts.length ? Object.fromEntries(parts.map((part) => [part, query.get(part + suffix)])) : null;
+/** The series that the address names. If there is none such, the reader is told. */
+function readSeries(query, suffix) {
+  const parts = NAME_PARTS.filter((part) => query.get(part + suffix));
+  if (suffix && !parts.length) return null;
+  const name = Object.fromEntries(parts.map((part) => [part, query.get(part + suffix)]));
+  const series = nearest(name);
+  if (series && parts.some((part) => name[part] !== series.name[part])) {
+    const label = (part) => view.catalogue.series.find((one) => one.name[part] === name[part])?.labels[part];
+    const asked = parts.map((part) => label(part) ?? name[part].slice(0, 60)).join(", ");
+    update({ alert: { kind: "absent", asked } });
+  }
+  return series;
 }
 
+/** A setting that cannot be understood is left at its default. */
 export function readAddress() {
-  const query = new URLSearchParams(location.search);
-  const texts = Object.fromEntries(TEXTS.map((key) => [key, query.get(key) ?? DEFAULTS[key]]));
-  return {
-    ...texts,
-    tab: TABS.includes(texts.tab) ? texts.tab : DEFAULTS.tab,
-    name: readName(query, "") ?? {},
-    name2: readName(query, "2"),
-    shading: query.get("shading") !== "off",
-    page: /^[1-9]\d{0,5}$/.test(query.get("page")) ? Number(query.get("page")) : 1,
-  };
+  const [query, { settings, tabs, shadingNotes }] = [new URLSearchParams(location.search), view.catalogue];
+  const allowed = { tab: tabs, shading: shadingNotes };
+  for (const [key, usual] of Object.entries(settings)) {
+    const value = query.get(key) ?? usual;
+    update({ [key]: !allowed[key] || Object.hasOwn(allowed[key], value) ? value : usual });
+  }
+  update({ alert: history.state?.renewed ? { kind: "renewed" } : null });
+  update({ ...readSeries(query, "")?.name, beside: readSeries(query, "2")?.id ?? "" });
+  written = mapsShown();
 }
 
 export function readPins() {
-  const ids = new Set(new URLSearchParams(location.search).getAll("pin"));
-  const pins = [...ids].map((id) => view.shapes.ids.indexOf(id)).filter((area) => area >= 0);
-  return pins.slice(-view.catalogue.scale.pins.length);
+  const query = new URLSearchParams(location.search);
+  const areas = (key) =>
+    query
+      .getAll(key)
+      .map((id) => view.shapes.ids.indexOf(id))
+      .filter((area) => area >= 0);
+  const pins = [...new Set(areas("pin"))].slice(0, view.catalogue.scale.pins.length);
+  update({ pins, chosen: areas("area")[0] ?? pins.at(-1) ?? null, via: "" });
 }
 
 function write() {
-  const query = new URLSearchParams();
-  for (const [series, suffix] of [
-    [view.first, ""],
-    [view.second, "2"],
-  ]) {
+  const [query, { ids }] = [new URLSearchParams(), view.shapes];
+  for (const [suffix, series] of Object.entries({
+    "": nearest(view),
+    2: byIdentity(view.beside),
+  }).reverse()) {
     for (const part of NAME_PARTS) if (series?.name[part]) query.set(part + suffix, series.name[part]);
   }
-  if (!view.shading) query.set("shading", "off");
-  for (const area of view.pins) query.append("pin", view.shapes.ids[area]);
-  for (const key of [...TEXTS, "page"]) if (view[key] !== DEFAULTS[key]) query.set(key, view[key]);
-  history.replaceState(null, "", `?${query.toString().replaceAll("%2C", ",").replaceAll("%3A", ":")}`);
+  for (const area of view.pins) query.append("pin", ids[area]);
+  if (view.chosen !== (view.pins.at(-1) ?? null)) query.set("area", ids[view.chosen]);
+  for (const [key, usual] of Object.entries(view.catalogue.settings))
+    if (view[key] !== usual) query.set(key, view[key]);
+  const address = `?${query.toString().replaceAll("%2C", ",").replaceAll("%3A", ":")}`;
+  history[written === mapsShown() ? "replaceState" : "pushState"](null, "", address);
+  written = mapsShown();
 }
 
 export function keepAddress() {
   let timer; // browsers refuse very frequent changes
-  watch(["first", "second", "pins", ...Object.keys(DEFAULTS)], () => {
+  watch([...NAME_PARTS, "beside", "pins", "chosen", ...Object.keys(view.catalogue.settings)], () => {
     clearTimeout(timer);
-    timer = setTimeout(write, 100);
+    if (written === mapsShown()) timer = setTimeout(write, 100);
+    else write();
+  });
+  addEventListener("popstate", () => {
+    readAddress();
+    readPins();
+    showBox();
   });
 }

@@ -1,7 +1,9 @@
 // Small helpers for the page. Text only ever goes in as text nodes.
 
+/** @returns {any} */
 export const byId = (id) => document.getElementById(id);
 
+/** @returns {any} */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
@@ -12,21 +14,12 @@ export function el(tag, attributes = {}, ...children) {
   return element;
 }
 
-export const button = (attributes, ...children) =>
-  el("button", { type: "button", ...attributes }, ...children);
-
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export const count = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
 
 export function announce(text) {
   byId("announcer").textContent = text;
-}
-
-export async function getJson(url) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url}: ${response.status}`);
-  return response.json();
 }
 
 /** Clear a canvas, size it in CSS pixels, and return a context that draws in those pixels. */
@@ -52,6 +45,10 @@ export function disc(context, x, y, radius, colour) {
 
 export const font = (size, weight = 400) =>
   `${weight} ${size}px ${getComputedStyle(document.body).fontFamily}`;
+
+/** The topmost of these markers that a point is on, or -1. */
+export const markerAt = (markers, x, y) =>
+  markers.findLastIndex((at) => at && Math.hypot(at.x - x, at.y - y) <= 10);
 
 /** A pinned area's numbered marker, the same on the map and the V-plot. */
 export function pinMarker(context, x, y, number, colour) {

@@ -1,5 +1,7 @@
-// Turns the view's `highlight` into a mask of areas.
+// Turns the view's highlight, and the table's filters, into a set of areas.
 
+import { count } from "./dom.js";
+import { filterAreas } from "./find.js";
 import { NO_ESTIMATE } from "./series.js";
 import { update, view, watch } from "./view.js";
 
@@ -13,11 +15,10 @@ export function dotX(data, area) {
 export function parseHighlight(highlight) {
   const data = view.first?.data;
   const [, kind, rest] = /^(\w+):(.*)$/s.exec(highlight) ?? [];
-  if (kind === "verdict" && /^[012]$/.test(rest)) {
-    return {
-      has: (area) => data?.verdict[area] === Number(rest),
-      words: view.catalogue.verdicts[rest].label,
-    };
+  const where = view.second ? " on the first map" : "";
+  if (kind === "verdict" && /^[0-3]$/.test(rest)) {
+    const words = view.catalogue.verdicts[rest].label + where;
+    return { has: (area) => data?.verdict[area] === Number(rest), words };
   }
   if (kind === "box") {
     const [low, high, bottom, top] = rest.split(",").map(Number);
@@ -27,7 +28,8 @@ export function parseHighlight(highlight) {
       const [x, y] = [Math.exp(dotX(data, area)), data.confidence[area]];
       return x >= low && x <= high && y >= bottom && y <= top;
     };
-    return { has, words: "Chosen on the V-plot", box: [Math.log(low), Math.log(high), bottom, top] };
+    const words = view.second ? "Chosen on the first map's V-plot" : "Chosen on the V-plot";
+    return { has, words, box: [Math.log(low), Math.log(high), bottom, top] };
   }
   for (const { name, labels, codes } of kind === "group" ? view.shapes.groupings : []) {
     const group = labels.findIndex((label) => rest === `${name}:${label}`);
@@ -36,10 +38,26 @@ export function parseHighlight(highlight) {
   return null;
 }
 
+/** The highlighted areas that also pass the table's filters, if those are wanted. Null is all of them. */
+export function select(filtered) {
+  const filters = filtered ? [`verdict:${view.verdict}`, `group:${view.group}`] : [];
+  const tests = [view.highlight, ...filters].map(parseHighlight).filter(Boolean);
+  if (filtered && view.filter.trim())
+    tests.push({ has: filterAreas(view.filter), words: `“${view.filter.trim()}”` });
+  if (!tests.length) return null;
+  const mask = Uint8Array.from(view.shapes.ids, (_, area) => Number(tests.every(({ has }) => has(area))));
+  return { mask, words: [...new Set(tests.map(({ words }) => words))].join(", ") };
+}
+
+export const members = ({ mask }) => [...mask.keys()].filter((area) => mask[area]);
+export const describe = (selection) => ({
+  words: selection.words,
+  count: count(members(selection).length, "area"),
+});
+
 export function followHighlight() {
-  watch(["highlight", "first"], () => {
-    const chosen = parseHighlight(view.highlight);
-    if (chosen) update({ mask: Uint8Array.from(view.shapes.ids, (_, area) => chosen.has(area)) });
-    else update({ mask: null, highlight: "" });
+  watch(["highlight", "first", "second", "listed", "filter", "verdict", "group", "arrivals"], () => {
+    if (!parseHighlight(view.highlight)) update({ highlight: "" });
+    update({ selection: select(view.listed === "on") });
   });
 }

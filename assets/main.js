@@ -1,72 +1,62 @@
-// Starts the page: the data is fetched while Dash draws the frame, and then each component is mounted.
+// Starts the page: the data is fetched while Dash draws the frame, and the canvases are added once it has.
 
+import { obeyButtons } from "./actions.js";
 import { keepAddress, readAddress, readPins } from "./address.js";
-import { mountCards } from "./cards.js";
-import { el, getJson } from "./dom.js";
+import { callbacks, followView } from "./callbacks.js";
+import { announce, byId } from "./dom.js";
+import { editionOf, get, loadPlotly } from "./files.js";
 import { followHighlight } from "./highlight.js";
-import { mountMapFrame } from "./map-frame.js";
 import { mountMaps } from "./map.js";
-import { mountPickers } from "./pickers.js";
-import { loadPlotly } from "./plotly.js";
-import { mountSave } from "./save.js";
 import { mountSearch } from "./search.js";
-import { followSeries } from "./series.js";
+import { followSeries, pick, spoken } from "./series.js";
 import { Shapes } from "./shapes.js";
-import { mountTabs } from "./tabs.js";
 import { mountTour } from "./tour.js";
-import { update, view, watch } from "./view.js";
+import { view, watch } from "./view.js";
 import { mountVplot } from "./vplot.js";
-import { mountWave } from "./wave.js";
 
+/** @type {Record<string, Function>} */
+const atlas = { ...callbacks };
+Object.assign(window, { dash_clientside: { .../** @type {any} */ (window).dash_clientside, atlas } });
+
+const templates = new Promise((resolve) => Object.assign(atlas, { start: resolve }));
 const leaflets = new Promise((resolve) => {
   const added = new Set();
-  window.atlas = {
-    mapAdded: (_, { map }) => added.add(map).size === 2 && resolve([...added]),
-  };
+  atlas.mapAdded = (_, { map }) => added.add(map).size === 2 && resolve([...added]);
 });
 
 async function load() {
-  const catalogue = await getJson("data/catalogue");
-  const shapes = getJson(catalogue.map);
-  Object.assign(view, readAddress(), { catalogue });
+  view.catalogue = await get(`${editionOf(document)}/catalogue.json`);
+  readAddress();
   followSeries();
-  view.shapes = new Shapes(await shapes);
-  view.pins = readPins();
-  const arrived = () => !catalogue.series.length || (view.first && (view.second || !view.name2));
-  await new Promise((resolve) => watch(["first", "second"], () => arrived() && resolve()));
+  view.shapes = new Shapes(await get(`${view.catalogue.frame}/map.json`));
+  readPins();
+  const arrived = () => !view.catalogue.series.length || (view.first && (view.second || !view.beside));
+  await new Promise((resolve) => watch(["first", "second"], () => arrived() && resolve(true)));
   followHighlight();
 }
 
 async function start() {
   await load();
-  const added = await leaflets;
-  for (const mount of [
-    mountPickers,
-    mountSearch,
-    mountMapFrame,
-    mountCards,
-    mountTabs,
-    mountVplot,
-    mountWave,
-    mountTour,
-    mountSave,
-  ]) {
-    mount();
-  }
-  mountMaps(added);
-  keepAddress();
-  addEventListener("keydown", ({ key }) => key === "Escape" && update({ hover: null }));
+  const maps = await leaflets;
+  followView(await templates);
+  for (const mount of [obeyButtons, mountSearch, mountVplot, mountTour, keepAddress]) mount();
+  mountMaps(maps);
+  watch(["first"], () => {
+    document.title = [view.first?.title, view.catalogue.title].filter(Boolean).join(" | ");
+  });
+  watch(["chosen", "first"], () => {
+    const [area, data] = [view.chosen, view.first?.data];
+    if (data && area !== null) announce(`${spoken(area)} ${pick(data.sentence, area)}`);
+  });
+  watch(["tab", "page", "sort"], () => byId("depth").scrollTo(0, 0));
   document.body.classList.add("ready");
   requestAnimationFrame(() => setTimeout(loadPlotly));
 }
 
 start().catch((error) => {
-  document.body.prepend(
-    el(
-      "p",
-      { class: "failure", role: "alert" },
-      "The atlas could not be loaded. Please try again in a moment.",
-    ),
-  );
+  const failure = { className: "failure", role: "alert" };
+  Object.assign(byId("opening"), failure, {
+    textContent: "The atlas could not be loaded. Please reload it.",
+  });
   throw error;
 });

@@ -1,8 +1,9 @@
 // The maps. This is the only module that knows of Leaflet, which does the panning, zooming and tiles.
 
-import { announce, clamp, el, freshContext } from "./dom.js";
-import { paintFills, paintLines, paintMarks } from "./paint.js";
-import { brief } from "./series.js";
+import { announce, clamp, el, freshContext, markerAt } from "./dom.js";
+import { paintFills, paintLines, paintMarks, pinMarkers } from "./paint.js";
+import { pointAt } from "./pointer.js";
+import { brief, spoken } from "./series.js";
 import { centre, toPixels } from "./shapes.js";
 import { togglePin, update, view, watch } from "./view.js";
 
@@ -23,7 +24,9 @@ const toGrid = (latLng) => {
 class AreaMap {
   /** `key` is "first" or "second": the series in the view that this map shows. */
   constructor(leaflet, key) {
-    Object.assign(this, { leaflet, key, container: leaflet.getContainer(), frame: null, pointer: null });
+    this.leaflet = leaflet;
+    this.key = key;
+    this.container = leaflet.getContainer();
     this.canvases = { fills: el("canvas", { class: "fills" }), lines: el("canvas"), marks: el("canvas") };
     const sheet = el("div", { class: "sheet" }, ...Object.values(this.canvases));
     this.overlay = L.svgOverlay(sheet, leaflet.getBounds()).addTo(leaflet);
@@ -42,6 +45,7 @@ class AreaMap {
     leaflet.on("mousemove", ({ latlng, containerPoint }) => this.#point(latlng, containerPoint));
     leaflet.on("mouseout dragstart", () => this.#point(null));
     leaflet.on("click", ({ latlng, originalEvent }) => this.#choose(latlng, originalEvent));
+    leaflet.on("dblclick", () => update(this.before ?? {})); // it zooms, so its first click is taken back
     leaflet.on("keydown keyup", ({ originalEvent }) => this.#key(originalEvent));
     leaflet.on("mousedown", () => this.container.classList.remove("steered"));
     this.container.addEventListener("blur", () => {
@@ -150,8 +154,12 @@ class AreaMap {
   }
 
   redraw() {
-    if (!this.visible) return (this.frame = null);
-    const frame = (this.frame = this.frameWith(MARGIN));
+    if (!this.visible) {
+      this.frame = null;
+      return;
+    }
+    const frame = this.frameWith(MARGIN);
+    this.frame = frame;
     const corners = [
       [-MARGIN, -MARGIN],
       [frame.width - MARGIN, frame.height - MARGIN],
@@ -186,27 +194,31 @@ class AreaMap {
     const [x, y] = this.pointer ? [this.pointer.x, this.pointer.y] : anchor;
     const size = this.leaflet.getSize();
     label.hidden = x < 0 || y < 0 || x > size.x || y > size.y;
-    label.replaceChildren(el("b", {}, view.shapes.names[view.hover]), brief(this.series, view.hover));
+    label.replaceChildren(el("b", {}, view.shapes.heading(view.hover)), brief(this.series, view.hover));
     const left = clamp(x - label.offsetWidth / 2, 4, size.x - label.offsetWidth - 4);
     label.style.translate = `${left}px ${y > label.offsetHeight + 30 ? y - label.offsetHeight - 26 : y + 22}px`;
   }
 
   #areaAt(latLng) {
-    return view.shapes.at(...toGrid(latLng), 3 / this.frame.scale);
+    const [x, y] = toPixels(this.frame, toGrid(latLng));
+    const marked = view.pins[markerAt(pinMarkers(this.frame), x, y)];
+    return marked ?? view.shapes.at(...toGrid(latLng), 3 / this.frame.scale);
   }
 
   #point(latLng, pointer = null) {
     const area = latLng && this.frame && this.#areaAt(latLng);
     this.pointer = pointer;
     if (area === view.hover) return this.drawLabel();
+    if (!this.steered) return pointAt(area);
     update({ hover: area });
-    if (this.steered && area !== null && this.series?.data)
-      announce(`${view.shapes.names[area]}: ${brief(this.series, area)}`);
+    if (area !== null && view.first?.data) announce(spoken(area));
   }
 
   #choose(latLng, event) {
     const area = this.#areaAt(latLng);
-    if (area !== null) togglePin(area);
+    const { pins, chosen, via } = view;
+    if (event.detail < 2) this.before = { pins, chosen, via };
+    if (event.detail < 2 && area !== null) togglePin(area);
     if (event.pointerType === "touch") this.#point(null); // a finger never leaves as a mouse does
   }
 
@@ -229,6 +241,11 @@ function wantedBox() {
 }
 
 export const zoomTo = (box) => maps[0].show(box);
+
+export function showBox() {
+  const box = wantedBox();
+  maps[0].show(box ?? view.shapes.extent, box ? 0 : PADDING);
+}
 
 /** Show an area with its neighbours around it. */
 export function zoomToArea(area) {
@@ -254,15 +271,13 @@ export function mountMaps(leaflets) {
     const opening = !sizes;
     sizes = now;
     for (const map of maps) if (map.visible) map.measure();
-    const box = wantedBox();
-    if (!box) zoomTo(view.shapes.extent);
-    else if (opening) maps[0].show(box, 0);
+    if (opening || !wantedBox()) showBox();
     else maps[0].leaflet.fire("moveend");
   };
   const observer = new ResizeObserver(fit);
   for (const map of maps) {
-    watch([map.key, "shading", "mask"], () => map.drawFills());
-    watch(["hover", "pins"], () => map.drawMarks());
+    watch([map.key, "shading", "selection"], () => map.drawFills());
+    watch(["hover", "pins", "chosen"], () => map.drawMarks());
     watch([map.key], () => map.drawLabel());
     observer.observe(map.container);
   }

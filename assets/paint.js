@@ -34,7 +34,7 @@ function hatch(pixels, width, start, end) {
 
 /** Sizes the canvas to the frame, and colours the areas. */
 export function paintFills(canvas, frame, data) {
-  const { shapes, mask } = view;
+  const [{ shapes }, mask] = [view, view.selection?.mask];
   const { runs, image } = (frame.cover ??= findRuns(shapes, frame));
   const [pixels, colours] = [new Int32Array(image.data.buffer), data && coloursOf(data)];
   const [palette, faded] = [data && Int32Array.from(colours.values, packed), packed(FADED)];
@@ -87,6 +87,12 @@ export function paintLines(context, frame) {
   });
 }
 
+/** Where each pin's number is drawn. */
+export const pinMarkers = (frame) =>
+  view.pins
+    .map((area) => toPixels(frame, view.shapes.anchor(area)))
+    .map(([x, y]) => ({ x, y: y - 16, half: 7 }));
+
 /** Outlines of the pinned and hovered areas, then the labels, then the pins' numbers. */
 export function paintMarks(context, frame, hover) {
   const { shapes, pins, catalogue } = view;
@@ -101,10 +107,9 @@ export function paintMarks(context, frame, hover) {
       Object.assign(context, { lineWidth: 2 / frame.scale, strokeStyle: colour }).stroke(path);
     });
   pins.forEach((area, place) => mark(area, catalogue.scale.pins[place]));
-  if (hover !== null) mark(hover, catalogue.figures.ink);
-  const markers = pins
-    .map((area) => toPixels(frame, shapes.anchor(area)))
-    .map(([x, y]) => ({ x, y: y - 16, half: 7 }));
+  for (const area of [view.chosen, hover])
+    if (area !== null && (area === hover || !pins.includes(area))) mark(area, catalogue.figures.ink);
+  const markers = pinMarkers(frame);
   paintLabels(context, (frame.labels ??= placeLabels(context, frame)), markers);
   markers.forEach(({ x, y }, place) => pinMarker(context, x, y, place + 1, catalogue.scale.pins[place]));
 }

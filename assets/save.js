@@ -1,14 +1,14 @@
 // The Download menu. An image carries its title, legend, source and notices, since it will travel alone.
 
-import { byId, el, font, freshContext, pinMarker } from "./dom.js";
-import { parseHighlight } from "./highlight.js";
-import { legendEnds, shadingNote } from "./map-frame.js";
+import { el, font, freshContext, pinMarker } from "./dom.js";
+import { legendEnds } from "./facts.js";
+import { get } from "./files.js";
+import { describe } from "./highlight.js";
 import { maps } from "./map.js";
 import { hatchedPatch, paintFills, paintLines, paintMarks } from "./paint.js";
-import { plotlyReady } from "./plotly.js";
-import { NO_ESTIMATE, title } from "./series.js";
-import { view, watch } from "./view.js";
-import { paintDotMarks, paintDots, vplotFigure } from "./vplot.js";
+import { NO_ESTIMATE } from "./series.js";
+import { view } from "./view.js";
+import { paintDotMarks, paintDots } from "./vplot.js";
 import { waveFigure } from "./wave.js";
 
 const DENSITY = 2;
@@ -87,8 +87,7 @@ function mapBlock(map, width) {
   return { height: frame.height, draw };
 }
 
-async function chartBlock(figure, overlay = () => {}) {
-  await plotlyReady;
+async function chartBlock(figure, overlay = (_) => {}) {
   const image = el("img", { src: await Plotly.toImage(figure, { ...CHART, format: "png", scale: DENSITY }) });
   await image.decode();
   return {
@@ -98,21 +97,31 @@ async function chartBlock(figure, overlay = () => {}) {
 }
 
 function colourKey(series, width) {
-  const highlight = view.mask ? ` Only these areas are coloured: ${parseHighlight(view.highlight).words}.` : "";
-  const remarks = series.map(({ data }) => text(data.remark, width));
-  return [
-    legend(series),
-    ...remarks.filter(({ height }) => height),
-    text(`Confidence shading is ${view.shading ? "on" : "off"}. ${shadingNote()}${highlight}`, width),
-  ];
+  const { words, count } = view.selection ? describe(view.selection) : { words: "", count: "" };
+  const highlight = words && ` Only ${count} coloured: ${words}.`;
+  const shading = `Confidence shading is ${view.shading}. ${view.catalogue.shadingNotes[view.shading]}`;
+  return [legend(series), text(shading + highlight, width)];
 }
 
-const heading = (series, width) => text(title(series), width, 20, 700, INK);
+/** A series' title, with whatever is said of that series alone. */
+const heading = (series, width, lead = "") => [
+  text(lead + series.title, width, 20, 700, INK),
+  ...series.notices.filter(isOwn).map((notice) => text(notice, width, 13, 700, WARNING)),
+  text(series.data.remark, width),
+];
+const isOwn = (notice) => !view.catalogue.notices.includes(notice);
 
 const IMAGES = {
   map(width) {
     const shown = maps.filter((map) => map.series?.data);
-    const blocks = shown.flatMap((map) => [heading(map.series, width), mapBlock(map, width)]);
+    const blocks = shown.flatMap((map) => [
+      ...heading(
+        map.series,
+        width,
+        view.second ? { first: "First map. ", second: "Second map. " }[map.key] : "",
+      ),
+      mapBlock(map, width),
+    ]);
     return [
       ...blocks,
       ...colourKey(
@@ -129,25 +138,26 @@ const IMAGES = {
     const key =
       "Each dot is an area, placed by its ratio. Above the dashed line, its difference is likely to be real.";
     return [
-      heading(view.first, width),
-      await chartBlock(vplotFigure(), dots),
+      ...heading(view.first, width),
+      await chartBlock(structuredClone(view.catalogue.figures.vplot), dots),
       text(key, width),
       ...colourKey([view.first], width),
     ];
   },
   async wave(width) {
-    const second = view.second ? ` The dotted wave is for ${title(view.second)}.` : "";
+    const second = view.second?.data
+      ? ` The dotted wave is for ${[view.second.title, ...view.second.notices.filter(isOwn)].join(". ")}`
+      : "";
     const key = `The ring is the estimate, the thick bar the 60% interval and the thin bar the 80% interval.${second}`;
-    return [heading(view.first, width), await chartBlock(waveFigure(CHART.height)), text(key, width)];
+    return [...heading(view.first, width), await chartBlock(waveFigure(CHART.height)), text(key, width)];
   },
 };
 
-async function save(kind) {
-  const { catalogue, first, second } = view;
+export async function saveImage(kind) {
+  const { catalogue, first } = view;
   const width = kind === "map" ? 900 : CHART.width;
-  const notices = [...new Set([...first.notices, ...(second?.notices ?? [])])];
   const blocks = [
-    ...notices.map((notice) => text(notice, width, 15, 700, WARNING)),
+    ...catalogue.notices.map((notice) => text(notice, width, 15, 700, WARNING)),
     ...(await IMAGES[kind](width)),
     ...pinKey(),
     text(
@@ -155,7 +165,7 @@ async function save(kind) {
       width,
       12,
     ),
-  ];
+  ].filter(({ height }) => height);
   const [canvas, height] = [
     el("canvas"),
     blocks.reduce((sum, block) => sum + block.height + 8, 2 * MARGIN - 8),
@@ -174,19 +184,15 @@ async function save(kind) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export function mountSave() {
-  const menu = byId("download");
-  addEventListener("click", ({ target }) => {
-    if (!target.closest?.("#download summary")) menu.open = false;
-    if (target.dataset?.save) save(target.dataset.save);
-  });
-  menu.addEventListener("keydown", ({ key }) => key === "Escape" && (menu.open = false));
-  watch(["first", "pins"], () => {
-    menu.hidden = !view.first?.data;
-    byId("csv").href = `data/csv/${view.first?.id}`;
-    byId("csv").download = "";
-    const wave = menu.querySelector("[data-save=wave]");
-    wave.disabled = !view.pins.length;
-    wave.textContent = `The wave plot as an image${wave.disabled ? " (pin an area first)" : ""}`;
-  });
+/** The rows of each map's file, for the highlighted areas or for every group. */
+export async function saveCsv(kind) {
+  const series = [view.first, view.second].filter((one) => one?.data);
+  const mask = kind === "areas" && view.selection?.mask;
+  const texts = await Promise.all(series.map(({ folder }) => get(`${folder}/${kind}.csv`)));
+  const tables = texts.map((text) => text.match(/(?:"[^"]*"|[^"\n])+\n/g));
+  const rows = tables.flatMap((lines) => lines.slice(1).filter((_, area) => !mask || mask[area]));
+  const ending = [series[1] && "-compared", mask && "-highlighted", kind === "groups" && "-groups"];
+  const filename = `${view.first.file}${ending.filter(Boolean).join("")}.csv`;
+  const content = `\uFEFF${tables[0][0]}${rows.join("")}`; // the mark tells Excel that it is UTF-8
+  dash_clientside.set_props("file", { data: { filename, content, type: "text/csv" } });
 }

@@ -1,8 +1,12 @@
-// The search box: a combobox whose matches come from the server.
+// The search box: a combobox over `find.js`.
 
-import { announce, byId, count, el, getJson } from "./dom.js";
-import { zoomToArea } from "./map.js";
-import { pin, view } from "./view.js";
+import { visit } from "./actions.js";
+import { announce, byId, count, el } from "./dom.js";
+import { retry } from "./files.js";
+import { bestMatches, searchFile } from "./find.js";
+import { view, watch } from "./view.js";
+
+const NOTHING = { ready: "No area matches", loading: "Loading…", unreachable: "Search could not be loaded" };
 
 export function mountSearch() {
   const list = el("ul", { id: "matches", role: "listbox", "aria-label": "Matching areas", hidden: "" });
@@ -17,71 +21,64 @@ export function mountSearch() {
     autocomplete: "off",
     spellcheck: "false",
   });
-  let [matches, active, searching] = [[], 0, null];
+  let [matches, active, state, entered] = [[], 0, "", false];
 
   function open(shown) {
     list.hidden = !shown;
     input.setAttribute("aria-expanded", shown);
-    [...list.children].forEach((item, index) =>
-      item.setAttribute("aria-selected", index === active && matches.length > 0),
-    );
+    for (const [at, item] of [...list.children].entries())
+      item.setAttribute("aria-selected", at === active && matches.length > 0);
     if (shown && matches.length) input.setAttribute("aria-activedescendant", `match-${active}`);
     else input.removeAttribute("aria-activedescendant");
   }
 
-  function choose({ area }) {
+  function go({ area, place }) {
     [input.value, matches] = ["", []];
     open(false);
-    pin(area);
-    zoomToArea(area);
+    if (matchMedia("(pointer: coarse)").matches) input.blur(); // the keyboard would cover the result
+    visit(area, place === view.shapes.names[area] ? "" : place);
   }
 
-  function option(match, index) {
-    const { names, ids } = view.shapes;
-    const name = names[match.area];
-    const detail =
-      match.place && match.place !== name ? `in ${name}` : ids[match.area] !== name && ids[match.area];
-    const details = [detail, view.shapes.place(match.area)].filter(Boolean).join(" · ");
+  function option(match, at) {
+    const [name, id] = [view.shapes.names[match.area], view.shapes.ids[match.area]];
+    const detail = match.place && match.place !== name ? `in ${name}` : id !== name && `code ${id}`;
+    const details = el("small", {}, [detail, view.shapes.place(match.area)].filter(Boolean).join(" · "));
     return el(
       "li",
-      { id: `match-${index}`, role: "option", onclick: () => choose(match) },
+      { id: `match-${at}`, role: "option", onclick: () => go(match) },
       match.place || name,
-      el("small", {}, details),
+      details,
     );
   }
 
-  async function search() {
-    const query = input.value;
-    if (!query.trim()) return ((matches = []), open(false));
-    const found = await getJson(`data/search?${new URLSearchParams({ q: query.slice(0, 100) })}`).catch(
-      () => null,
-    );
-    if (query !== input.value) return;
-    [matches, active] = [found ?? [], 0];
-    const nothing = el(
-      "li",
-      { role: "option", "aria-disabled": "true" },
-      found ? "No area matches" : "Search is not available",
-    );
+  function search() {
+    const query = input.value.trim();
+    state = searchFile().state;
+    [matches, active] = [query && state === "ready" ? bestMatches(query) : [], 0];
+    const nothing = el("li", { role: "option", "aria-disabled": "true" }, NOTHING[state]);
     list.replaceChildren(...(matches.length ? matches.map(option) : [nothing]));
-    announce(`${count(matches.length, "area")} found`);
-    open(document.activeElement === input);
+    if (query && state === "ready") announce(`${count(matches.length, "area")} found`);
+    open(Boolean(query) && document.activeElement === input);
+    if (entered && matches.length) go(matches[0]);
   }
 
-  input.addEventListener("input", () => (searching = search()));
+  watch(["arrivals"], () => state === "loading" && search());
+  input.addEventListener("focus", () => [state === "unreachable" && retry(), search()]);
+  input.addEventListener("input", () => {
+    entered = false;
+    search();
+  });
   input.addEventListener("blur", () => open(false));
   list.addEventListener("mousedown", (event) => event.preventDefault()); // keeps the focus in the box
-  input.addEventListener("keydown", async (event) => {
+  input.addEventListener("keydown", (event) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && matches.length) {
+    entered = event.key === "Enter" && state === "loading";
+    if (event.key === "Escape") open(false);
+    else if (event.key === "Enter" && matches.length) go(matches[active]);
+    else if (step && matches.length) {
       event.preventDefault();
       active = (active + step + matches.length) % matches.length;
       open(true);
-    } else if (event.key === "Enter") {
-      await searching;
-      if (matches.length) choose(matches[active]);
-    } else if (event.key === "Escape") {
-      open(false);
     }
   });
   byId("search").append(input, list);

@@ -1,16 +1,11 @@
-// Chooses and fetches the series on screen, and follows the catalogue while maps are still being fitted.
+// Chooses and fetches the series on screen, and reads one area's figures from them.
 
-import { getJson } from "./dom.js";
+import { peek } from "./files.js";
 import { update, view, watch } from "./view.js";
 
 export const NAME_PARTS = ["cancer", "measure", "sex", "period"];
-export const [BELOW, UNCERTAIN, ABOVE, NO_ESTIMATE] = [0, 1, 2, 3];
-
-const KEPT = 12;
+export const NO_ESTIMATE = 3;
 const SLOW_MS = 300;
-const POLL_MS = 1500;
-const UNREACHABLE = "This map could not be loaded. Check your connection, and choose it again.";
-const kept = new Map();
 
 /** The listing closest to a name whose parts may be missing or unknown. */
 export function nearest(name) {
@@ -18,80 +13,70 @@ export function nearest(name) {
   const prefer = (test) => {
     if (choices.some(test)) choices = choices.filter(test);
   };
-  for (const part of NAME_PARTS) prefer((series) => series.name[part] === name[part]);
-  prefer((series) => series.status === "ready");
-  prefer((series) => series.name.measure === view.catalogue.measures[0]);
-  const cancer = choices[0]?.name.cancer;
-  prefer((series) => series.name.cancer === cancer);
-  prefer((series) => series.name.sex === "persons");
+  const match = (part, value) => prefer((series) => series.name[part] === value);
+  for (const part of NAME_PARTS) {
+    match(part, name[part]);
+    if (part === "sex" && name.sex) match("sex", "persons");
+  }
+  if (!name.cancer || !name.measure) prefer((series) => series.status === "ready");
+  for (const part of ["measure", "cancer"]) match(part, choices[0]?.name[part]);
+  match("sex", "persons");
   return choices.reduce(
-    (latest, series) => (series.name.period > latest.name.period ? series : latest),
+    (last, series) => (series.name.period > last.name.period ? series : last),
     choices[0],
   );
 }
 
-export function fetchSeries(url) {
-  const data = kept.get(url) ?? getJson(url);
-  kept.delete(url);
-  kept.set(url, data);
-  if (kept.size > KEPT) kept.delete(kept.keys().next().value);
-  return data;
-}
-
+export const byIdentity = (id) => view.catalogue.series.find((series) => series.id === id);
 export const pick = (column, area) => column.values[column.codes[area]];
-export const coloursOf = (data) => (view.shading ? data.shaded : data.plain);
-export const ratio = (data, percentile, area) => (data[percentile][area] / 100).toFixed(2);
-export const interval = (data, low, high, area) => `${ratio(data, low, area)}–${ratio(data, high, area)}`;
-export const title = (series) => `${series.labels.cancer}: ${series.subtitle}`;
+export const coloursOf = (data) => (view.shading === "on" ? data.shaded : data.plain);
+
+/** One area's figures as they are printed. They are blank where it has no estimate. */
+export function figures(data, area) {
+  const code = data.verdict[area];
+  const known = code !== NO_ESTIMATE;
+  const ratio = (percentile) => (data[percentile]?.[area] / 100).toFixed(2);
+  const text = (words) => (known ? words : "");
+  return {
+    ...view.catalogue.verdicts[code],
+    code,
+    known,
+    colour: pick(coloursOf(data), area),
+    ratio: text(ratio("p50")),
+    interval60: text(`${ratio("p20")}–${ratio("p80")}`),
+    interval80: text(`${ratio("p10")}–${ratio("p90")}`),
+    confidence: text(`${data.confidence?.[area]}%`),
+  };
+}
 
 /** Such as "▲ SIR 1.23, likely above". */
 export function brief(series, area) {
-  const code = series.data.verdict[area];
-  const { sign, label } = view.catalogue.verdicts[code];
-  if (code === NO_ESTIMATE) return label;
-  return `${sign} ${series.ratio} ${ratio(series.data, "p50", area)}, ${label.toLowerCase()}`;
+  const { known, sign, label, ratio } = figures(series.data, area);
+  return known ? `${sign} ${series.ratio} ${ratio}, ${label.toLowerCase()}` : label;
 }
 
-/** Title, colours and sentences change together, once the data is here. */
-function follow(nameKey, seriesKey) {
-  let latest;
-  watch([nameKey, "catalogue"], async () => {
-    const listing = view[nameKey] && nearest(view[nameKey]);
-    const turn = (latest = {});
-    if (!listing) return update({ [seriesKey]: null });
-    const missing = NAME_PARTS.some((part) => !(part in view[nameKey]));
-    if (missing) view[nameKey] = listing.name; // or the map would change as others become ready
-    const shown = view[seriesKey];
-    if (shown?.data && shown.url === listing.url) return;
-    let series = listing;
-    const slow = setTimeout(() => document.body.classList.add("waiting"), SLOW_MS);
-    try {
-      if (listing.url) series = { ...listing, data: await fetchSeries(listing.url) };
-    } catch {
-      kept.delete(listing.url);
-      series = { ...listing, message: UNREACHABLE };
-      refresh(); // the atlas may have been published again
-    }
-    clearTimeout(slow);
-    document.body.classList.remove("waiting");
-    if (turn === latest) update({ [seriesKey]: series });
-  });
+/** For a screen reader. */
+export function spoken(area) {
+  const { data } = view.first;
+  const { known, interval60, interval80 } = figures(data, area);
+  const intervals = known ? ` 60% interval ${interval60}, 80% interval ${interval80}.` : "";
+  return `${view.shapes.names[area]}: ${brief(view.first, area)}.${intervals}`;
 }
 
-async function refresh() {
-  const catalogue = await getJson("data/catalogue").catch(() => view.catalogue);
-  const frame = ({ map, title, notices }) => JSON.stringify([map, title, notices]);
-  if (frame(catalogue) !== frame(view.catalogue)) location.reload();
-  else if (catalogue.edition !== view.catalogue.edition) update({ catalogue });
+/** Title, colours and sentences change together: when the data is here, or else to say that it is not. */
+function follow(key, listing) {
+  if (!listing) return update({ [key]: null });
+  const file = listing.status === "ready" ? peek(`${listing.folder}/series.json`) : null;
+  const [shown, status] = [view[key], file?.state ?? listing.status];
+  const wait = status === "loading" ? file.since + SLOW_MS - performance.now() : 0;
+  if (wait > 0) setTimeout(followBoth, wait);
+  else if (shown?.folder !== listing.folder || shown.status !== status)
+    update({ [key]: { ...listing, status, data: file?.content } });
 }
 
-async function poll() {
-  if (view.catalogue.series.some((series) => series.status === "pending")) await refresh();
-  setTimeout(poll, POLL_MS);
+function followBoth() {
+  follow("first", nearest(view));
+  follow("second", byIdentity(view.beside));
 }
 
-export function followSeries() {
-  follow("name", "first");
-  follow("name2", "second");
-  setTimeout(poll, POLL_MS);
-}
+export const followSeries = () => watch([...NAME_PARTS, "beside", "catalogue", "arrivals"], followBoth);

@@ -3,6 +3,9 @@
 export class Shapes {
   constructor({ steps, points, rings, anchors, outline, ...rest }) {
     Object.assign(this, rest);
+    this.names = rest.names;
+    this.ids = rest.ids;
+    this.regions = rest.groupings.find(({ name }) => name === rest.outlined);
     this.count = rings.length;
     this.xy = Int32Array.from(steps);
     for (let i = 2; i < steps.length; i++) this.xy[i] += this.xy[i - 2];
@@ -17,6 +20,13 @@ export class Shapes {
     this.order = Int32Array.from(rings.keys()).sort((a, b) => this.widths[b] - this.widths[a]);
     this.extent = this.boxOf(this.order);
     this.outline = this.#outline(outline);
+    // The outlined groups stand in where the atlas names no places to zoom to.
+    const region = (name, at) => ({
+      name,
+      box: this.boxOf(this.order.filter((area) => this.regions.codes[area] === at)),
+    });
+    const places = rest.presets.length ? rest.presets : (this.regions?.labels.map(region) ?? []);
+    this.zooms = [{ name: "Whole map", box: this.extent }, ...places];
   }
 
   #measure(area) {
@@ -51,7 +61,8 @@ export class Shapes {
       path.moveTo(xy[start], xy[start + 1]);
       for (let i = start + 2; i < end; i += 2) path.lineTo(xy[i], xy[i + 1]);
     }
-    return (this.paths[area] = path);
+    this.paths[area] = path;
+    return path;
   }
 
   /** A point inside an area. */
@@ -90,8 +101,13 @@ export class Shapes {
 
   /** The group that says best where an area is. */
   place(area) {
-    const grouping = this.groupings.find(({ name }) => name === this.outlined);
-    return grouping?.labels[grouping.codes[area]] ?? "";
+    return this.regions?.labels[this.regions.codes[area]] ?? "";
+  }
+
+  /** A bare code makes a poor heading. */
+  heading(area) {
+    const name = this.names[area];
+    return name === this.ids[area] && /^\d/.test(name) ? `Area ${name}` : name;
   }
 }
 
@@ -104,6 +120,6 @@ const tester = document.createElement("canvas").getContext("2d");
 
 function starts(lengths) {
   const result = new Int32Array(lengths.length + 1);
-  lengths.forEach((length, index) => (result[index + 1] = result[index] + length));
+  for (const [at, length] of lengths.entries()) result[at + 1] = result[at] + length;
   return result;
 }

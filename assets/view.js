@@ -1,39 +1,38 @@
-// The reader's view, in one object. Components change it with `update` and redraw through `watch`.
+// The reader's view, in one object. It is changed with `update`, and followed with `watch`.
 
-export const DEFAULTS = {
-  shading: true,
-  highlight: "", // "verdict:N", "box:x0,x1,y0,y1" on the V-plot, or "group:GROUPING:GROUP"
-  box: "", // the map's west,south,east,north, or "" for all of it
-  tab: "charts",
-  grouping: "",
-  sort: "",
-  filter: "",
-  page: 1,
-};
-
+/**
+ * Beside these, it holds the settings of `callbacks.py`, and the cancer, measure, sex and period last asked for.
+ * @type {Record<string, any>}
+ */
 export const view = {
-  ...DEFAULTS,
-  name: {}, // the cancer, measure, sex and period asked for; the nearest series is shown
-  name2: null, // the same for the second map
-  pins: [], // areas are positions throughout
-  hover: null,
   catalogue: null,
   shapes: null,
+  beside: "", // the id of the series asked for on the second map
   first: null, // the series on screen: its listing, and `data` if it has a map
   second: null,
-  mask: null, // 1 for each highlighted area
+  pins: [], // areas are positions throughout
+  chosen: null, // the area that the sentence is about while none is pointed at
+  via: "", // the place that it was found by
+  hover: null,
+  selection: null, // the highlighted areas, with a `mask` and `words`
+  alert: null,
+  step: "", // of the tour
+  plotly: "loading",
+  stopped: false, // the server no longer answers
+  arrivals: 0, // counts the requests that have ended
 };
 
+/** @type {[string[] | null, (changed: Set<string>) => unknown][]} */
 const watchers = [];
 const changed = new Set();
 
+/** Call `redraw` now, and when any of `keys` changes. Null is every key. */
 export function watch(keys, redraw) {
   watchers.push([keys, redraw]);
-  redraw();
+  redraw(new Set(keys ?? Object.keys(view)));
 }
 
 export function update(change) {
-  if (["sort", "filter", "grouping", "tab"].some((key) => key in change)) change = { page: 1, ...change };
   for (const [key, value] of Object.entries(change)) {
     if (view[key] === value) continue;
     view[key] = value;
@@ -45,20 +44,24 @@ export function update(change) {
 function flush() {
   const keys = new Set(changed);
   changed.clear();
-  for (const [wanted, redraw] of watchers) if (wanted.some((key) => keys.has(key))) redraw();
+  for (const [wanted, redraw] of watchers) if (!wanted || wanted.some((key) => keys.has(key))) redraw(keys);
 }
 
 /** The area that the sentence is about. */
-export const focus = () => view.hover ?? view.pins.at(-1) ?? null;
+export const focus = () => view.hover ?? view.chosen;
 
-/** Pinning one area too many lets the oldest go. */
-export function pin(area) {
-  update({
-    pins: [...view.pins.filter((other) => other !== area), area].slice(-view.catalogue.scale.pins.length),
-  });
+/** Choose an area, and pin it if there is room. */
+export function choose(area, via = "") {
+  const room = view.pins.length < view.catalogue.scale.pins.length && !view.pins.includes(area);
+  update({ chosen: area, via, pins: room ? [...view.pins, area] : view.pins });
 }
 
-export function togglePin(area) {
-  if (view.pins.includes(area)) update({ pins: view.pins.filter((other) => other !== area) });
-  else pin(area);
+export function unpin(area) {
+  const pins = view.pins.filter((other) => other !== area);
+  update({ pins });
+  if (view.chosen === area) update({ chosen: pins.at(-1) ?? null, via: "" });
+  else if (view.chosen !== null) choose(view.chosen, view.via);
 }
+
+/** What a click on an area does. */
+export const togglePin = (area) => (view.chosen === area ? unpin(area) : choose(area));

@@ -1,15 +1,13 @@
 // The V-plot. plotly draws the frame; the dots are on a canvas, since recolouring thousands in SVG takes seconds.
 
-import { announce, button, byId, clamp, disc, el, freshContext, pinMarker } from "./dom.js";
+import { announce, byId, clamp, disc, freshContext, markerAt, pinMarker } from "./dom.js";
 import { dotX, parseHighlight } from "./highlight.js";
-import { plotter } from "./plotly.js";
-import { ABOVE, BELOW, NO_ESTIMATE, UNCERTAIN, brief, coloursOf, pick } from "./series.js";
+import { pointAt } from "./pointer.js";
+import { NO_ESTIMATE, coloursOf, pick, spoken } from "./series.js";
 import { togglePin, update, view, watch } from "./view.js";
 
 const REACH = 14; // pixels from the pointer to a dot that it picks
 const DRAG = 5;
-
-export const vplotFigure = () => structuredClone(view.catalogue.figures.vplot);
 
 /** Conversions between the figure's axes and pixels, at a given size. */
 function axesFor(width, height) {
@@ -30,12 +28,13 @@ function axesFor(width, height) {
   };
 }
 
+/** @returns {[number, number]} */
 const place = (axes, data, area) => [axes.x(dotX(data, area)), axes.y(data.confidence[area])];
 const estimated = (data) => [...data.verdict.keys()].filter((area) => data.verdict[area] !== NO_ESTIMATE);
 
 /** Dots that would hide one another are drawn once. All rims go under all dots, so a crowd keeps its colour. */
 export function paintDots(context, width, height) {
-  const [data, axes, { mask }] = [view.first?.data, axesFor(width, height), view];
+  const [data, axes, mask] = [view.first?.data, axesFor(width, height), view.selection?.mask];
   if (!data) return;
   const radius = data.x.length < 200 ? 3.6 : data.x.length < 1500 ? 2.6 : 2;
   const [faded, coloured] = [new Map(), new Map()];
@@ -74,41 +73,23 @@ export function paintDotMarks(context, width, height, hover, box = parseHighligh
   for (const [radius, colour] of rings) disc(context, ...place(axes, data, hover), radius, colour);
 }
 
-/** The counts of each verdict, which also highlight those areas without any dragging. */
-function mountZones() {
-  for (const code of [BELOW, UNCERTAIN, ABOVE]) {
-    const [highlight, { sign, label }] = [`verdict:${code}`, view.catalogue.verdicts[code]];
-    const onclick = () => update({ highlight: view.highlight === highlight ? "" : highlight });
-    const zone = button({
-      class: `zone verdict verdict-${code}`,
-      "data-sign": sign,
-      title: "Highlight these areas on the map",
-      onclick,
-    });
-    byId("zones").append(zone);
-    watch(["first", "highlight"], () => {
-      zone.hidden = !view.first?.data;
-      zone.setAttribute("aria-pressed", view.highlight === highlight);
-      zone.replaceChildren(
-        el("b", {}, view.first?.data?.counts[code].toLocaleString("en")),
-        ` ${label.toLowerCase()}`,
-      );
-    });
-  }
-}
-
 function listen(surface, drawMarks) {
   const axes = () => axesFor(surface.clientWidth, surface.clientHeight);
   let [start, box] = [null, null];
 
   function dotAt({ offsetX, offsetY }) {
     const [data, now] = [view.first?.data, axes()];
+    if (!data) return null;
+    const markers = view.pins.map((area) => {
+      const [x, y] = place(now, data, area);
+      return data.verdict[area] !== NO_ESTIMATE && { x, y };
+    });
     let [best, least] = [null, REACH];
-    data?.verdict.forEach((verdict, area) => {
+    data.verdict.forEach((verdict, area) => {
       const distance = Math.hypot(now.x(dotX(data, area)) - offsetX, now.y(data.confidence[area]) - offsetY);
       if (distance < least && verdict !== NO_ESTIMATE) [best, least] = [area, distance];
     });
-    return best;
+    return view.pins[markerAt(markers, offsetX, offsetY)] ?? best;
   }
 
   function boxTo(end) {
@@ -137,8 +118,10 @@ function listen(surface, drawMarks) {
   surface.addEventListener("pointermove", (event) => {
     const dragging =
       start && (box || Math.hypot(event.offsetX - start.offsetX, event.offsetY - start.offsetY) > DRAG);
-    update({ hover: dragging ? null : dotAt(event) });
-    if (dragging) drawMarks((box = boxTo(event)));
+    pointAt(dragging ? null : dotAt(event));
+    if (!dragging) return;
+    box = boxTo(event);
+    drawMarks(box);
   });
   surface.addEventListener("pointerup", (event) => {
     if (!start) return;
@@ -172,27 +155,19 @@ function stepThrough(event) {
   const area = order[clamp(from + step, 0, order.length - 1)];
   if (area === undefined) return;
   update({ hover: area });
-  announce(`${view.shapes.names[area]}: ${brief(view.first, area)}`);
+  announce(spoken(area));
 }
 
 export function mountVplot() {
-  const label =
-    "V-plot of every area's estimate and confidence. Arrow keys step through the areas, and Enter pins one.";
-  const [plot, dots] = [el("div", { class: "plot", "aria-hidden": "true" }), el("canvas", { class: "dots" })];
-  const surface = el("canvas", { class: "surface", tabindex: "0", role: "application", "aria-label": label });
-  const holder = byId("vplot");
-  holder.append(plot, dots, surface);
-  const sized = (canvas) => [
-    freshContext(canvas, holder.clientWidth, holder.clientHeight),
-    holder.clientWidth,
-    holder.clientHeight,
-  ];
-  const drawDots = () => holder.clientWidth && paintDots(...sized(dots));
-  const drawMarks = (box) => holder.clientWidth && paintDotMarks(...sized(surface), view.hover, box);
-  mountZones();
-  plotter(plot, vplotFigure, { staticPlot: true });
+  const [holder, dots, surface] = ["vplot", "dots", "surface"].map(byId);
+  const draw = (paint, canvas, ...rest) => {
+    const { clientWidth: width, clientHeight: height } = holder;
+    if (width) paint(freshContext(canvas, width, height), width, height, ...rest);
+  };
+  const drawDots = () => draw(paintDots, dots);
+  const drawMarks = (box) => draw(paintDotMarks, surface, view.hover, box);
   listen(surface, drawMarks);
-  watch(["first", "shading", "mask"], drawDots);
-  watch(["first", "shading", "mask", "hover", "pins"], drawMarks);
+  watch(["first", "shading", "selection"], drawDots);
+  watch(["first", "shading", "selection", "hover", "pins"], () => drawMarks());
   new ResizeObserver(() => [drawDots(), drawMarks()]).observe(holder);
 }

@@ -1,9 +1,8 @@
 // The wave plot: the pinned areas and the one under the pointer, each with its interval bars beneath.
 
-import { byId, clamp, el } from "./dom.js";
-import { plotter } from "./plotly.js";
-import { NO_ESTIMATE, interval, ratio } from "./series.js";
-import { focus, view, watch } from "./view.js";
+import { clamp } from "./dom.js";
+import { NO_ESTIMATE, figures } from "./series.js";
+import { view } from "./view.js";
 
 const PERCENTILES = ["p10", "p20", "p50", "p80", "p90"];
 const ROW = 12; // pixels for each interval bar
@@ -39,27 +38,27 @@ function between({ x, y }, low, high) {
 
 function chosenWaves(hover) {
   const { scale, figures } = view.catalogue;
+  const [series, lead] = [view.first, hover ?? view.chosen];
   const waves = view.pins.map((area, place) => ({
-    series: view.first,
+    series,
     area,
     colour: scale.pins[place],
     number: place + 1,
   }));
-  if (hover !== null && !view.pins.includes(hover))
-    waves.push({ series: view.first, area: hover, colour: figures.ink });
-  const lead = waves.find(({ area }) => area === (hover ?? view.pins.at(-1)));
-  if (lead) lead.filled = true;
-  if (lead && view.second) waves.push({ ...lead, series: view.second, filled: false, dash: "dot" });
+  if (lead !== null && !view.pins.includes(lead)) waves.push({ series, area: lead, colour: figures.ink });
+  const leading = waves.find(({ area }) => area === lead);
+  if (leading) leading.filled = true;
+  if (leading && view.second) waves.push({ ...leading, series: view.second, filled: false, dash: "dot" });
   return waves.filter(({ series, area }) => series?.data && series.data.verdict[area] !== NO_ESTIMATE);
 }
 
 function hoverText({ series, area, dash }) {
-  const { data } = series;
+  const { ratio, interval60, interval80 } = figures(series.data, area);
   return [
     `<b>${plain(view.shapes.names[area])}</b>${dash ? " (second map)" : ""}`,
-    `${series.ratio} ${ratio(data, "p50", area)}${view.catalogue.simulated ? " (simulated)" : ""}`,
-    `60% interval ${interval(data, "p20", "p80", area)}${series.approximate ? " (approximate)" : ""}`,
-    `80% interval ${interval(data, "p10", "p90", area)}`,
+    `${series.ratio} ${ratio}${view.catalogue.simulated ? " (simulated)" : ""}`,
+    `60% interval ${interval60}${series.approximate ? " (approximate)" : ""}`,
+    `80% interval ${interval80}`,
   ].join("<br>");
 }
 
@@ -101,25 +100,4 @@ export function waveFigure(height, hover = null) {
     ];
   });
   return { data, layout };
-}
-
-export function mountWave() {
-  const [plot, empty] = [el("div", { class: "plot", role: "img" }), el("p", { class: "empty" })];
-  byId("wave").append(plot, empty);
-  const draw = plotter(plot, () => waveFigure(plot.clientHeight, view.hover));
-  let drawn = 0;
-  watch(["first", "second", "hover", "pins"], () => {
-    const waves = chosenWaves(view.hover);
-    empty.hidden = waves.length > 0;
-    empty.textContent =
-      focus() === null ? "Choose an area to see how sure its estimate is" : "No estimate to show";
-    byId("wave-kind").textContent = view.first?.approximate ? " approximate wave" : " wave plot";
-    const described = waves.map(
-      ({ series, area }) =>
-        `${view.shapes.names[area]}, 60% interval ${interval(series.data, "p20", "p80", area)}`,
-    );
-    plot.setAttribute("aria-label", ["Wave plot", ...described].join(". "));
-    if (waves.length || drawn) draw();
-    drawn = waves.length;
-  });
 }

@@ -149,7 +149,7 @@ def publish(
     scheduler: Scheduler = None,
     work: Work = None,
 ) -> None:
-    """Write a bundle that is safe to make public."""
+    """Write a site that is safe to make public, for any web host."""
     from atlas_dash.running import progress_bar, raise_failures
     from model.atlas import Atlas
 

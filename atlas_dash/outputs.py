@@ -26,6 +26,6 @@ def about(manifest: Manifest) -> dict[str, str]:
         "Notice": " ".join(wording.notices(manifest)),
         "Source": manifest.page.source,
         "Ratios": f"A ratio of 1 is the {manifest.average}. {wording.NOT_A_RISK}",
-        "Protection": str(manifest.protection),
+        "Protection": wording.protection(manifest),
     }
     return {heading: text for heading, text in lines.items() if text}

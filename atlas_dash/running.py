@@ -118,8 +118,8 @@ def fit_and_serve(
     source: Atlas | Bundle, *, host: str, port: int, open_browser: bool, jobs: int | None, check: bool = True
 ) -> None:
     """The page opens as soon as one map is ready, and shows the others as they arrive."""
-    from atlas_dash.dashboard.guards import is_loopback
     from atlas_dash.serve import announce, listen, start
+    from atlas_dash.site.guards import is_loopback
 
     if isinstance(source, Bundle):
         folder, private = source.folder, source.manifest.private

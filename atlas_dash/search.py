@@ -1,4 +1,7 @@
-"""Find an area by its name, its code or a place inside it, whatever the accents and case."""
+"""Find an area by its name, its code or a place inside it, whatever the accents and case.
+
+`Finder` suggests areas on the command line. The page's search is `assets/find.js`, which is given these tables.
+"""
 
 import re
 import unicodedata
@@ -11,10 +14,21 @@ MATCHES = 8
 LONGEST_QUERY = 100
 
 # Letters that Unicode does not split into a plain letter and an accent, and apostrophes.
-_PLAIN = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe", "þ": "th"}
-    | dict.fromkeys("'’ʻ", "")
-)
+PLAIN = {
+    "ø": "o",
+    "ł": "l",
+    "đ": "d",
+    "ð": "d",
+    "ı": "i",
+    "ħ": "h",
+    "æ": "ae",
+    "œ": "oe",
+    "þ": "th",
+    "ß": "ss",
+} | dict.fromkeys("'’ʻ", "")
+_PLAIN = str.maketrans(PLAIN)
+ABBREVIATIONS = {"st": "saint", "ste": "sainte", "sankt": "saint", "mt": "mount", "pt": "port", "ft": "fort"}
+ABBREVIATIONS |= {"nth": "north", "sth": "south"}
 
 
 def search_key(text: str) -> str:
@@ -36,11 +50,6 @@ class Finder:
         )
         self._lengths = self._keys.str.len().to_numpy()
         self._count = count
-        self.folded_names: list[str] = self._keys[:count].tolist()
-
-    def areas(self, query: str) -> NDArray[np.int64]:
-        """The positions of all areas that match."""
-        return np.unique(self._area[self._rows(search_key(query[:LONGEST_QUERY]))])
 
     def best(self, query: str) -> list[dict[str, int | str]]:
         """The best few matches: whole names first, then beginnings of names, then beginnings of words."""

@@ -12,8 +12,7 @@ from typing import Any
 
 import waitress
 
-from atlas_dash.dashboard import create_app
-from atlas_dash.dashboard.app import LARGEST_REQUEST
+from atlas_dash.site.server import create_server
 from model.core.errors import AtlasError
 
 THREADS = 8
@@ -28,16 +27,16 @@ def announce(address: str, *, open_browser: bool) -> None:
 
 def start(folder: Path, listener: socket.socket) -> tuple[Any, str]:
     """A waitress server that is not yet running, and its address."""
-    app = create_app(folder)
+    app = create_server(folder)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page's burst of requests is no fault
     server = waitress.create_server(
-        app.server,
+        app,
         sockets=[listener],
         threads=THREADS,
         connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
         channel_timeout=30,
-        max_request_body_size=LARGEST_REQUEST,
+        max_request_body_size=1024,  # the page sends none
         outbuf_overflow=64 * 2**20,  # larger responses would go through a temporary file
         clear_untrusted_proxy_headers=False,  # a private bundle is refused to requests that have them
         ident="atlas",

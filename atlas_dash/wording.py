@@ -14,6 +14,8 @@ from model.measures.base import Terms
 SEXES = {"male": "Males", "female": "Females", "persons": "Persons"}
 SIMULATED = f"{table.SIMULATED} data: these are not real cancer rates."
 PRIVATE = f"{table.PRIVATE} made from exact counts. Do not publish or share."
+PRIVATE_IMPORT = f"{table.PRIVATE} not cleared for release. Do not publish or share."
+NO_MAPS = "There are no maps in this atlas."
 NONE_LIKELY = "No area is clearly above or below average. Real differences may be too small to see."
 VERDICTS = ("Likely below", "Uncertain", "Likely above", "No estimate")  # by `Verdict`
 SIGNS = ("▼", "○", "▲", "")  # shapes that say what the colours say
@@ -24,8 +26,16 @@ def terms(entry: Entry) -> Terms:
     return MEASURES[entry.name.measure].terms(entry.event)
 
 
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def dashed(span: str) -> str:
+    return span.replace("-", "–")
+
+
 def period(entry: Entry) -> str:
-    return entry.name.period.replace("-", "–")
+    return dashed(entry.name.period)
 
 
 def subtitle(entry: Entry) -> str:
@@ -38,12 +48,22 @@ def title(entry: Entry) -> str:
     return f"{entry.name.cancer}: {subtitle(entry)}"
 
 
+def all_imported(manifest: Manifest) -> bool:
+    return {entry.basis.imported for entry in manifest.series} == {True}
+
+
+def protection(manifest: Manifest) -> str:
+    if all_imported(manifest) and manifest.protection:
+        return "These estimates were declared cleared for release, and are shown as they were given."
+    return str(manifest.protection)
+
+
 def notices(manifest: Manifest, entry: Entry | None = None) -> list[str]:
     """What must go with any copy of the figures."""
     approximate = "Waves and some intervals are approximate: they were rebuilt from percentiles."
     wanted = (
         (SIMULATED, manifest.simulated),
-        (PRIVATE, manifest.private),
+        (PRIVATE_IMPORT if all_imported(manifest) else PRIVATE, manifest.private),
         (approximate, entry is not None and entry.approximate),
     )
     return [notice for notice, applies in wanted if applies]

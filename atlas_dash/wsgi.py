@@ -4,7 +4,7 @@ from pathlib import Path
 
 from flask import Flask
 
-from atlas_dash.dashboard import create_app
+from atlas_dash.site.server import create_server
 from model.bundle.read import Bundle
 from model.core.errors import AtlasError
 
@@ -17,4 +17,4 @@ def create(bundle: Path | str) -> Flask:
             "Host the folder that `atlas publish` writes.",
             file=bundle,
         )
-    return create_app(bundle, allow_private=False).server
+    return create_server(bundle, allow_private=False)

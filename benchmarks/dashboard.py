@@ -3,11 +3,12 @@
     python -m benchmarks.dashboard [BOUNDARY_FILE ...]
 
 Without files it makes maps of 2,150, 7,907 and 60,000 areas. Each app is timed from the click until the new
-colours are on screen. A switch is to a series that the browser has not seen, and a cold one is to a series
+colours and words are on screen. A switch is to a series that the browser has not seen, and a cold one is to a series
 that the server has not yet read from disk either; the baseline holds every table in memory.
 """
 
 import json
+import re
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import urlopen
 
 import geopandas as gpd
 import numpy as np
@@ -127,6 +129,7 @@ def running(module: tuple[str, ...], folder: Path) -> Iterator[tuple[str, int]]:
 
 
 def timed(page: Page, act: str, done: str = "true", since_opening: bool = False) -> float:
+    time.sleep(0 if since_opening else 0.3)  # as a reader would, so that the last action's work is over
     return page.evaluate(TIMER % (act, done, "start +" * since_opening))
 
 
@@ -152,20 +155,28 @@ def median(measure: Callable[[int], float], repeats: int = REPEATS) -> float:
     return statistics.median(measure(turn) for turn in range(1, repeats + 1))
 
 
+def catalogue(address: str) -> dict:
+    with urlopen(address) as page:
+        edition = re.findall('name="edition" content="(.*?)"', page.read().decode())[0]
+    with urlopen(f"{address}{edition}/catalogue.json") as listing:
+        return json.load(listing)
+
+
 def time_atlas(browser: Browser, address: str) -> dict[str, float]:
     page, first = open_page(browser, address, "document.querySelector('.fills')?.width > 300")
     opened = megabytes(page)
-    toggle = median(lambda _: timed(page, "document.getElementById('shading').click()"))
-    choose = "const m = document.getElementById('pick-cancer');"
-    choose += "m.selectedIndex = %d; m.dispatchEvent(new Event('change'))"
+    switched = "document.getElementById('shading').ariaChecked === '%s'"
+    click = "document.getElementById('shading').click()"
+    toggle = median(lambda turn: timed(page, click, switched % str(turn % 2 == 0).lower()))
 
     def switch(turn: int) -> float:
-        return timed(page, choose % turn, f"document.title.startsWith('Cancer {turn}')")
+        choose = f"dash_clientside.set_props('pick-cancer', {{value: 'Cancer {turn}'}})"
+        return timed(page, choose, f"document.getElementById('heading').textContent.includes(' {turn}:')")
 
     cold = median(switch)
     visit = opened + (megabytes(page) - opened) / REPEATS
-    for series in page.request.get(f"{address}data/catalogue").json()["series"]:
-        page.request.get(address + series["url"], headers={"Accept-Encoding": "br"})
+    for series in catalogue(address)["series"]:
+        page.request.get(f"{address}{series['folder']}/series.json", headers={"Accept-Encoding": "br"})
     warm = median(lambda turn: switch(REPEATS + turn))
 
     def hover(turn: int) -> float:
@@ -175,7 +186,8 @@ def time_atlas(browser: Browser, address: str) -> dict[str, float]:
             f"{{clientX: box.x + box.width / 2 + {9 * turn - 50},"
             "clientY: box.y + box.height / 2}))"
         )
-        return timed(page, move)
+        named = "document.querySelector('.hover-label b')?.textContent"
+        return timed(page, move, f"document.getElementById('area-name').textContent === {named}")
 
     before = megabytes(page)
     hovering = median(hover, 11)

@@ -7,7 +7,6 @@ server's memory should stop growing once its caches are full. Without a bundle i
 """
 
 import http.client
-import json
 import random
 import sys
 import tempfile
@@ -16,12 +15,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 import numpy as np
 import psutil
 
-from benchmarks.dashboard import ATLAS, made_up_map, running, write_bundle
+from benchmarks.dashboard import ATLAS, catalogue, made_up_map, running, write_bundle
 
 READERS = 100
 ROUNDS = 6
@@ -30,34 +28,26 @@ SWITCHES = 20
 
 def read(address: str, catalogue: dict, seed: int) -> tuple[list[float], int]:
     """One reader's visit: the seconds that each switch took, and the number of errors."""
-    rng, ready = random.Random(seed), [series for series in catalogue["series"] if series["url"]]
-    tab = {"tab": rng.choice(["profile", "groups", "table"]), "series": rng.choice(ready)["id"], "area": 0}
-    callback = {
-        "output": "panel.children",
-        "outputs": {"id": "panel", "property": "children"},
-        "inputs": [{"id": "panel-request", "property": "data", "value": tab}],
-        "changedPropIds": ["panel-request.data"],
-    }
-    paths = ["", "_dash-layout", "data/catalogue", catalogue["map"], f"data/search?q={seed}"]
-    paths += [rng.choice(ready)["url"] for _ in range(SWITCHES)]
-    requests = [
-        *(("GET", path, None) for path in paths),
-        ("POST", "_dash-update-component", json.dumps(callback)),
-    ]
+    rng, ready = (
+        random.Random(seed),
+        [one["folder"] for one in catalogue["series"] if one["status"] == "ready"],
+    )
+    paths = ["", f"{catalogue['folder']}/catalogue.json"]
+    paths += [f"{catalogue['frame']}/{name}.json" for name in ("layout", "map", "search")]
+    paths += [f"{rng.choice(ready)}/series.json" for _ in range(SWITCHES)]
+    paths.append(f"{rng.choice(ready)}/tab-{rng.choice(['table', 'about'])}.json")
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
     seconds, errors = [], 0
-    for method, path, body in requests:
+    for path in paths:
         start = time.perf_counter()
         try:
-            connection.request(
-                method, f"/{path}", body, {"Accept-Encoding": "br", "Content-Type": "application/json"}
-            )
+            connection.request("GET", f"/{path}", headers={"Accept-Encoding": "br"})
             response = connection.getresponse()
             errors += not response.read() or response.status != 200
         except (OSError, http.client.HTTPException):
             errors += 1
             connection.close()
-        if path.startswith("data/series"):
+        if path.endswith("series.json"):
             seconds.append(time.perf_counter() - start)
     connection.close()
     return seconds, errors
@@ -66,8 +56,7 @@ def read(address: str, catalogue: dict, seed: int) -> tuple[list[float], int]:
 def load(folder: Path) -> int:
     failures = 0
     with running(ATLAS, folder) as (address, process), ThreadPoolExecutor(READERS) as pool:
-        with urlopen(f"{address}data/catalogue") as response:
-            visit = partial(read, address, json.load(response))
+        visit = partial(read, address, catalogue(address))
         print("round  errors  seconds  median switch ms  95th percentile ms  server MB")
         for turn in range(ROUNDS):
             start = time.perf_counter()

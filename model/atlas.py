@@ -37,7 +37,7 @@ class Atlas(Project):
         scheduler: str | None = None,
         progress: Callable[["Progress"], None] | None = None,
     ) -> "Publication":
-        """Write a bundle that is safe to make public, and return what that cost.
+        """Write a bundle and its site, which are safe to make public, and return what that cost.
 
         If a series fails, an edition that is already in `out` is kept, unless `without_failed` is set.
         """

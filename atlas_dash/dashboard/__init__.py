@@ -1,9 +1,5 @@
-"""The dashboard: a Dash app over a bundle.
+"""The dashboard: a Dash app whose callbacks all run in the browser, so that it needs no server.
 
-Python works out every colour, sentence and figure. The scripts in `assets` hold the reader's view, and pick
-among what Python sent, so that hovering and shading make no request.
+Python computes and the browser looks up. Read `layout`, `callbacks`, `templates` and `panels`, in that order.
+`atlas_dash.site` turns the app and its data into files.
 """
-
-from atlas_dash.dashboard.app import create_app
-
-__all__ = ["create_app"]

@@ -1,37 +1,26 @@
-"""The bundle as it is now. Its manifest may be replaced while the page is open."""
+"""One manifest's worth of a bundle, and the folders of the site that its files are in.
+
+A folder is named by a digest of all that its files are made from. An address therefore never changes its
+meaning: browsers may keep it for good, and a page cannot be given another edition's figures.
+"""
 
 import hashlib
-import threading
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from natsort import index_natsorted, natsorted, ns
+from natsort import natsorted, ns
 from numpy.typing import NDArray
 
-from atlas_dash.dashboard.delivery import kept
-from atlas_dash.search import Finder
-from model.bundle.format import MANIFEST, Entry, Manifest
+import atlas_dash
+import model
+from atlas_dash.wording import capital
+from model.bundle.format import SITE, Entry, file_digest
 from model.bundle.read import Bundle
-from model.core.errors import AtlasError
-
-SUMMARY_BYTES = 96 * 2**20
-PANEL_COLUMNS = ["p10", "p50", "p90", "prob_above", "confidence"]
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What the tabs need of one series."""
-
-    areas: pd.DataFrame  # PANEL_COLUMNS, by position
-    groups: pd.DataFrame
-
-    @property
-    def size(self) -> int:
-        return int(self.areas.memory_usage().sum() + self.groups.memory_usage(deep=True).sum())
+from model.core.resources import shipped
 
 
 @dataclass(frozen=True)
@@ -41,35 +30,42 @@ class Grouping:
     codes: NDArray[np.int64]  # each area's position in `labels`, or -1
 
 
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+def folder_for(*parts: object) -> str:
+    return f"{SITE}/{hashlib.sha256(repr(parts).encode()).hexdigest()[:16]}"
+
+
+@cache
+def libraries_folder() -> str:
+    return folder_for(*map(version, ("dash", "dash-leaflet", "plotly")))
+
+
+@cache
+def assets() -> list[Path]:
+    return sorted(path for path in shipped("assets").iterdir() if path.suffix in (".js", ".css", ".svg"))
+
+
+@cache
+def code_folder() -> str:
+    """Part of every other name, so that an upgrade reaches browsers that kept the old files."""
+    sources = [path for package in (atlas_dash, model) for path in Path(package.__path__[0]).rglob("*.py")]
+    return folder_for(libraries_folder(), sorted(file_digest(p.read_bytes()) for p in (*assets(), *sources)))
 
 
 class Edition:
-    """One manifest's worth of the bundle. A token names a payload's content, so browsers may keep it."""
-
-    def __init__(self, bundle: Bundle, summaries: Callable[..., Summary], code: str) -> None:
+    def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
-        self.manifest: Manifest = bundle.manifest
-        self._summaries = summaries
-        manifest = self.manifest
-        self.token = digest(code, manifest)
-        self.map_token = digest(
-            code, manifest.areas_file, manifest.shapes_file, manifest.plane, manifest.page
+        self.manifest = manifest = bundle.manifest
+        # The frame is what stays the same while series are being fitted.
+        fixed = {"series": {"__all__": {"name", "event", "basis"}}}
+        self.frame_folder = folder_for(
+            code_folder(),
+            manifest.model_dump_json(exclude={"series"}),
+            manifest.model_dump_json(include=fixed),
         )
-        self.entries = {entry.name.slug: entry for entry in manifest.series}
-        self.tokens = {
-            entry.name: digest(code, manifest.areas_file, manifest.average, manifest.simulated, entry)
-            for entry in bundle.ready
-        }
-        self.by_token = {self.tokens[entry.name]: entry for entry in bundle.ready}
+        self.folder = folder_for(self.frame_folder, manifest.model_dump_json())
 
-    def summary(self, entry: Entry) -> Summary:
-        def read() -> Summary:
-            estimates = self.bundle.estimates(entry)
-            return Summary(estimates.areas[PANEL_COLUMNS].reset_index(drop=True).copy(), estimates.groups)
-
-        return self._summaries(entry.file, read)
+    def series_folder(self, entry: Entry) -> str:
+        return folder_for(self.frame_folder, entry.model_dump_json())
 
     @cached_property
     def groupings(self) -> dict[str, Grouping]:
@@ -79,46 +75,11 @@ class Edition:
             title = str(name).replace("_", " ")
             codes = pd.Index(labels, dtype=object).get_indexer(column).astype(np.int64)
             if labels:
-                groupings[str(name)] = Grouping(title[:1].upper() + title[1:], labels, codes)
+                groupings[str(name)] = Grouping(capital(title), labels, codes)
         return groupings
 
     @cached_property
-    def finder(self) -> Finder:
-        return Finder(self.bundle.names, self.bundle.places())
-
-    @cached_property
-    def name_ranks(self) -> NDArray[np.int64]:
-        """Each area's place in alphabetical order."""
-        return np.argsort(index_natsorted(self.finder.folded_names))
-
-
-class Editions:
-    """Follows a bundle's folder, at the cost of one `stat` a request."""
-
-    def __init__(self, folder: Path, code: str) -> None:
-        self._folder = folder
-        self._code = code
-        self._summaries = kept(SUMMARY_BYTES, lambda summary: summary.size)
-        self._lock = threading.Lock()
-        self._seen = self._signature()
-        self._edition = self._open()
-
-    def current(self) -> Edition:
-        with self._lock:
-            if (signature := self._signature()) != self._seen:
-                try:
-                    self._edition = self._open()
-                except AtlasError:  # the folder is being replaced, so stay with the last whole edition
-                    return self._edition
-                self._seen = signature
-            return self._edition
-
-    def _open(self) -> Edition:
-        return Edition(Bundle.open(self._folder), self._summaries, self._code)
-
-    def _signature(self) -> tuple[int, int, int] | None:
-        try:
-            status = (self._folder / MANIFEST).stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+    def known_by(self) -> str:
+        """What a reader can find an area by."""
+        names = self.bundle.names
+        return "code" if (names == names.index).all() else "name or code"

@@ -21,19 +21,11 @@ MARGIN = {"l": 54, "r": 10}
 Figure = dict[str, Any]
 
 
+CONFIG = {"displayModeBar": False, "showSendToCloud": False, "doubleClick": False, "showTips": False}
+
+
 def for_browser(average: str) -> dict[str, Any]:
-    return {
-        "vplot": v_plot(),
-        "wave": wave_plot(average),
-        "traces": wave_traces(),
-        "ink": INK,
-        "config": {
-            "displayModeBar": False,
-            "showSendToCloud": False,
-            "doubleClick": False,
-            "showTips": False,
-        },
-    }
+    return {"vplot": v_plot(), "wave": wave_plot(average), "traces": wave_traces(), "ink": INK}
 
 
 def v_plot() -> Figure:

@@ -1,25 +1,33 @@
 """The words of the guided tour and of the method."""
 
-from atlas_dash.wording import NOT_A_RISK, terms
+from atlas_dash.wording import NOT_A_RISK, all_imported, terms
 from model.bundle.format import Manifest
 from model.core.scale import RATIO
 from model.core.verdict import LIKELY
 
+IMPORTED = "These estimates were made elsewhere and imported. Their source describes its own model."
 
-def tour(average: str) -> list[dict[str, str]]:
-    """Each step, with the id of the element that it is about."""
-    steps = (
+
+def _events(manifest: Manifest) -> str:
+    """What this atlas counts, such as "diagnoses or deaths"."""
+    return " or ".join(dict.fromkeys(terms(entry).extra for entry in manifest.series)) or "events"
+
+
+def tour(manifest: Manifest) -> tuple[tuple[str, str, str], ...]:
+    """Each step: the id of the element that it is about, its title and its text."""
+    average = manifest.average
+    return (
         (
             "legend",
             "Colour compares each area with the average",
-            f"Red areas are above the {average}, blue areas are below it, and yellow is close to it. "
-            "Every map has the same scale.",
+            f"Red areas are above the {average}, blue areas are below it, and yellow is close to it."
+            + " Every map has the same scale." * (len(manifest.series) > 1),
         ),
         (
             "shading",
             "Shading fades what may be chance",
-            "Small areas have few cases, so their figures are uncertain. With confidence shading on, only "
-            "differences that are likely to be real keep their full colour. Try the switch.",
+            f"Small areas have few {_events(manifest)}, so their figures are uncertain. With confidence shading "
+            "on, only differences that are likely to be real keep their full colour. Try the switch.",
         ),
         (
             "vplot-section",
@@ -35,7 +43,6 @@ def tour(average: str) -> list[dict[str, str]]:
             "60% chance of holding the true ratio, and the thin bar 80%. Click up to five areas to compare.",
         ),
     )
-    return [{"target": target, "title": title, "text": text} for target, title, text in steps]
 
 
 def method(manifest: Manifest) -> dict[str, list[str]]:
@@ -49,32 +56,42 @@ def method(manifest: Manifest) -> dict[str, list[str]]:
             "its people are older."
         )
     return {
-        "What the maps show": shown,
-        "What they cannot tell you": [
+        "What is shown": shown,
+        "What it cannot tell you": [
             f"{NOT_A_RISK} It describes where people lived, and says nothing of the cause. "
             "Smoking, screening, income and access to care all differ from place to place.",
-            "“Uncertain” does not mean “the same as average”: there may be too few cases to tell. A hatched "
-            "grey area has no estimate at all.",
+            f"“Uncertain” does not mean “the same as average”: there may be too few {_events(manifest)} to "
+            "tell. A hatched grey area has no estimate at all.",
         ],
         "How sure the figures are": [
             "The estimate is the middle of the values that fit the data. There is a 60% chance that the true "
             "ratio is in the 60% interval, and an 80% chance that it is in the 80% interval.",
             "Confidence is the chance that an area is on one side of the average, less the chance that it is "
             f"on the other. From {LIKELY:.0%}, which is odds of four to one, a difference is called likely "
-            "to be real. Among many areas, some will reach that by chance.",
+            "to be real. That is when the 60% interval leaves out 1; the wider 80% interval may still include "
+            "it. Among many areas, some will reach that by chance.",
             f"Colours run from {1 / RATIO.limit:.2f} to {RATIO.limit:g} times the average. Confidence "
             "shading mixes an uncertain area's colour with the average's yellow.",
             "Evidence of variation, where it is given, is Tango's test of whether the map as a whole varies "
             "more than chance would make it: strong below p = 0.01, moderate below 0.05 and weak below 0.10.",
         ],
-        "The model": [
-            "Counts in small areas swing by chance, so each estimate borrows strength from the area's "
-            "neighbours in a Bayesian spatial model (Leroux, Lei and Breslow 2000). Areas with many cases "
-            "are changed least. An area that its neighbours cannot explain may be set apart, and its result "
-            "then says so. "
-            + "Groups of areas are not smoothed: each is estimated from its own total."
-            * (manifest.version > 1),
-            "The method and the displays follow the Australian Cancer Atlas (Duncan, Cramb, Aitken, "
-            "Mengersen and Baade 2019, International Journal of Health Geographics 18:21).",
-        ],
+        "The model": _model(manifest),
     }
+
+
+def _model(manifest: Manifest) -> list[str]:
+    source = (
+        "the Australian Cancer Atlas (Duncan, Cramb, Aitken, Mengersen and Baade 2019, International Journal "
+        "of Health Geographics 18:21)."
+    )
+    if all_imported(manifest):
+        return [IMPORTED, f"The displays follow {source}"]
+    return [
+        "Counts in small areas swing by chance, so each estimate borrows strength from the area's neighbours "
+        f"in a Bayesian spatial model (Leroux, Lei and Breslow 2000). Areas with many {_events(manifest)} are "
+        "changed least. An area that its neighbours cannot explain may be set apart, and its result then "
+        "says so."
+        + " This does not apply to the maps that were imported."
+        * any(entry.basis.imported for entry in manifest.series),
+        f"The method and the displays follow {source}",
+    ]

@@ -1,7 +1,4 @@
-"""The page's frame. The scripts fill its empty elements, and a callback fills the tabs.
-
-An element with `data-view` changes the reader's view when it is clicked; see `assets/view.js`.
-"""
+"""The page's frame and controls. `callbacks` fills whatever is empty here."""
 
 from typing import Any
 
@@ -9,36 +6,53 @@ import dash_leaflet as dl
 from dash import dcc, html
 
 from atlas_dash import wording
-from atlas_dash.dashboard.panels.parts import button, tag
+from atlas_dash.dashboard.edition import Edition
+from atlas_dash.dashboard.panels import tabs
+from atlas_dash.dashboard.templates import button, tag
 from model.bundle.format import Manifest
 
-TABS = {
-    "charts": "Charts",
-    "profile": "All cancers here",
-    "groups": "Groups",
-    "table": "Table",
-    "about": "About",
-}
+MOST_UNSEARCHED = 12  # a longer menu has a search box
 
 
-def page(manifest: Manifest) -> Any:
+def page(edition: Edition) -> Any:
+    # dcc.Tabs has no roles and cannot be reached by keyboard.
+    names = [
+        button(tab.label, "tab", name, id=f"tab-{name}", role="tab", aria_controls="tab-content")
+        for name, tab in tabs(edition).items()
+    ]
     side = [
         tag(html.Section, id="national", aria_label="Figures for the whole map"),
-        _area_card(),
-        tag(html.Div, [_tab(*tab) for tab in TABS.items()], id="tabs", role="tablist", aria_label="Details"),
-        tag(html.Div, [_charts(), _panel()], id="tab-content", role="tabpanel"),
+        tag(html.Section, id="area", aria_labelledby="area-name", tabIndex=-1),
+        tag(html.Div, id="pins"),
+        tag(html.Div, names, id="tabs", role="tablist", aria_label="Details"),
+        tag(html.Div, [_charts(), _panel(edition)], id="tab-content", role="tabpanel"),
     ]
-    return tag(
-        html.Div,
-        [
-            tag(html.A, "Skip to the area's figures", href="#area", className="skip"),
-            _header(manifest),
-            tag(html.Main, [_maps(manifest), tag(html.Div, side, id="side")]),
-            tag(html.Div, id="announcer", role="status", className="unseen"),
-            dcc.Store(id="panel-request"),
-        ],
-        id="atlas",
-    )
+    parts = [
+        _header(edition.manifest),
+        tag(html.Main, [_maps(edition.manifest), tag(html.Div, side, id="side")]),
+        tag(html.Div, id="announcer", role="status", className="unseen"),
+        tag(
+            html.Div,
+            id="tour",
+            role="dialog",
+            aria_labelledby="tour-title",
+            aria_describedby="tour-text",
+            hidden=True,
+        ),
+    ]
+    return tag(html.Div, parts, id="atlas")
+
+
+def menu(name: str, label: str, *, long: bool = False, labelled: bool = False, **properties: Any) -> Any:
+    """A dropdown with the id `pick-NAME`. Dash names one only by its value, so a group gives it `label`."""
+    dropdown = dcc.Dropdown(id=f"pick-{name}", clearable=False, searchable=long, maxHeight=420, **properties)
+    parts = [tag(html.Label, label, htmlFor=f"pick-{name}"), dropdown] if labelled else dropdown
+    return tag(html.Div, parts, id=f"{name}-picker", className="picker", role="group", aria_label=label)
+
+
+def _switcher(name: str, label: str) -> Any:
+    """Buttons, since dcc.RadioItems nests each input in an option, where screen readers lose it."""
+    return tag(html.Div, id=f"{name}-picker", className="picker switcher", role="group", aria_label=label)
 
 
 def _header(manifest: Manifest) -> Any:
@@ -47,57 +61,53 @@ def _header(manifest: Manifest) -> Any:
         tag(html.H1, manifest.title),
         tag(html.Div, badges, id="notices"),
         tag(html.Span, id="progress"),
-        button("How to read this", id="start-tour"),
+        button("How to read this", "tour", "0", id="start-tour"),
     ]
-    controls = [tag(html.Div, id="pickers"), tag(html.Div, id="search", role="search")]
-    return tag(html.Header, [tag(html.Div, masthead, id="masthead"), tag(html.Div, controls, id="controls")])
-
-
-def _maps(manifest: Manifest) -> Any:
-    saves = [
-        button("This map as an image", data_save="map"),
-        button("The V-plot as an image", data_save="vplot"),
-        button("The wave plot as an image", data_save="wave"),
-        tag(html.A, "This map's estimates (CSV)", id="csv"),
+    cancers = {entry.name.cancer for entry in manifest.series}
+    pickers = [
+        menu("cancer", "Cancer", long=len(cancers) > MOST_UNSEARCHED, labelled=True),
+        _switcher("measure", "Measure"),
+        _switcher("sex", "Sex"),
+        menu("period", "Period", labelled=True),
     ]
-    tools = [
-        tag(html.Div, id="presets", role="group", aria_label="Zoom to"),
-        button("Compare maps", id="compare", className="tool"),
-        tag(
-            html.Details,
-            [tag(html.Summary, "Download", className="tool"), tag(html.Div, saves, className="menu")],
-            id="download",
-        ),
-    ]
-    switch = [tag(html.Span, className="track"), "Confidence shading"]
-    key = [
-        tag(
-            html.Div,
-            [
-                button(switch, id="shading", role="switch", aria_checked="true"),
-                tag(html.P, id="shading-note"),
-            ],
-            className="shading",
-        ),
-        tag(html.Div, id="legend"),
-    ]
-    source = f"Source: {manifest.page.source}" if manifest.page.source else ""
+    # `assets/search.js` makes the search box: dcc.Input cannot take a combobox's attributes.
+    controls = [tag(html.Div, pickers, id="pickers"), tag(html.Div, id="search", role="search")]
     return tag(
-        html.Section,
+        html.Header,
         [
-            tag(html.Div, tools, id="map-tools"),
-            tag(html.Div, [_map("first"), _map("second")], id="maps"),
-            tag(html.Div, key, id="key"),
-            tag(html.P, f"{wording.NOT_A_RISK} {source}".strip(), id="source"),
+            button("Skip to the area's figures", "skip", className="skip"),
+            tag(html.Div, masthead, id="masthead"),
+            tag(html.Div, controls, id="controls"),
+            tag(html.Div, id="alert", role="alert"),
         ],
-        id="map-section",
-        aria_label="Map",
     )
 
 
-def _map(name: str) -> Any:
+def _maps(manifest: Manifest) -> Any:
+    presets = [menu("zoom", "Zoom to", placeholder="Zoom to…"), tag(html.Div, id="zooms", className="chips")]
+    download = [tag(html.Summary, "Download", className="tool"), tag(html.Div, id="saves", className="menu")]
+    tools = [
+        tag(html.Div, presets, id="presets"),
+        button(None, "compare", id="compare", className="tool", hidden=len(manifest.series) < 2),
+        tag(html.Details, download, id="download"),
+    ]
+    switch = [tag(html.Span, className="track"), "Confidence shading"]
+    shading = [button(switch, "shading", id="shading", role="switch"), tag(html.P, id="shading-note")]
+    second = menu("second", "Second map", long=len(manifest.series) > MOST_UNSEARCHED)
+    source = f"Source: {manifest.page.source}" if manifest.page.source else ""
+    parts = [
+        tag(html.Div, tools, id="map-tools"),
+        tag(html.Div, [_map("first", tag(html.H2, id="heading")), _map("second", second)], id="maps"),
+        tag(html.Div, [tag(html.Div, shading, className="shading"), tag(html.Div, id="legend")], id="key"),
+        tag(html.P, f"{wording.NOT_A_RISK} {source}".strip(), id="source"),
+    ]
+    return tag(html.Section, parts, id="map-section", aria_label="Map")
+
+
+def _map(name: str, heading: Any) -> Any:
+    """`assets/map.js` paints the areas: dl.GeoJSON would restyle thousands of paths at each change."""
     leaflet = dl.MapContainer(
-        dl.LayerGroup(eventHandlers={"add": {"variable": "atlas.mapAdded"}}),
+        dl.LayerGroup(eventHandlers={"add": {"variable": "dash_clientside.atlas.mapAdded"}}),
         center=[0, 0],
         zoom=2,
         zoomSnap=0,
@@ -107,51 +117,62 @@ def _map(name: str) -> Any:
         trackResize=False,
         boxZoom=False,
     )
+    overlay = tag(html.Div, id=f"{name}-overlay", className="map-overlay")
     parts = [
-        tag(html.Div, className="map-heading"),
-        tag(html.Div, [leaflet, tag(html.Div, className="map-overlay")], className="map-frame"),
+        tag(html.Div, heading, className="map-heading"),
+        tag(html.Div, [leaflet, overlay], className="map-frame"),
     ]
     return tag(html.Div, parts, id=f"{name}-map", className="map", hidden=name == "second")
 
 
-def _area_card() -> Any:
-    parts = [
-        tag(html.Div, [tag(html.H2, id="area-name"), tag(html.Span, id="area-place")], className="area-head"),
-        tag(html.Div, id="area-results"),
-    ]
-    return tag(html.Section, parts, id="area", aria_labelledby="area-name", tabIndex=-1)
-
-
-def _tab(name: str, label: str) -> Any:
-    return button(label, {"tab": name}, id=f"tab-{name}", role="tab", aria_controls="tab-content")
-
-
 def _charts() -> Any:
-    vplot = [
+    keys = "V-plot of every area's estimate and confidence. Arrow keys step through the areas, and Enter pins one."
+    vplot_head = [
         tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside")]),
         tag(html.Div, id="zones", role="group", aria_label="Highlight areas on the map"),
     ]
-    wave = [
-        tag(html.H3, ["This area", tag(html.Span, " wave plot", className="aside", id="wave-kind")]),
+    vplot = [
+        tag(html.Div, id="vplot-plot", className="plot", aria_hidden="true"),
+        tag(html.Canvas, id="dots", className="dots"),
+        tag(html.Canvas, id="surface", className="surface", tabIndex=0, role="application", aria_label=keys),
+    ]
+    wave_head = [
+        tag(html.H3, ["This area", tag(html.Span, className="aside", id="wave-kind")]),
         tag(html.Span, "60% interval", className="bar-key thick"),
         tag(html.Span, "80% interval", className="bar-key"),
+    ]
+    wave = [
+        tag(html.Div, id="wave-plot", className="plot", role="img", aria_label="Wave plot"),
+        tag(html.P, id="wave-note", className="empty"),
     ]
     sections = [
         tag(
             html.Div,
-            [tag(html.Div, head, className="chart-head"), tag(html.Div, id=name, className="chart")],
+            [tag(html.Div, head, className="chart-head"), tag(html.Div, body, id=name, className="chart")],
             id=f"{name}-section",
         )
-        for name, head in (("vplot", vplot), ("wave", wave))
+        for name, head, body in (("vplot", vplot_head, vplot), ("wave", wave_head, wave))
     ]
-    return tag(html.Div, [*sections, tag(html.Div, id="pins")], id="charts")
+    return tag(html.Div, [tag(html.Div, id="chart-failure"), *sections], id="charts")
 
 
-def _panel() -> Any:
-    return tag(
-        html.Div,
-        [tag(html.Div, id="table-filter"), tag(html.Div, id="panel")],
-        id="depth",
-        hidden=True,
-        tabIndex=0,
-    )
+def _panel(edition: Edition) -> Any:
+    verdicts = {"": "Any verdict"} | {str(code): label for code, label in enumerate(wording.VERDICTS)}
+    groups = {"": "Any group"} | {
+        f"{name}:{label}": f"{grouping.title}: {label}"
+        for name, grouping in edition.groupings.items()
+        for label in grouping.labels
+    }
+    text = dcc.Input(id="pick-filter", type="text", placeholder=edition.known_by.capitalize(), debounce=0.15)
+    filters = [
+        tag(html.Label, [tag(html.Span, "Filter the table", className="unseen"), text]),
+        menu("verdict", "Verdict", options=_options(verdicts)),
+        menu("group", "Group", long=len(groups) > MOST_UNSEARCHED, options=_options(groups)),
+    ]
+    filters[-1].hidden = not edition.groupings
+    parts = [tag(html.Div, filters, id="table-filter"), tag(html.Div, id="panel")]
+    return tag(html.Div, parts, id="depth", hidden=True, tabIndex=0)
+
+
+def _options(labels: dict[str, str]) -> list[dict[str, str]]:
+    return [{"value": value, "label": label} for value, label in labels.items()]

@@ -1,41 +1,55 @@
-"""The list of series, and each series, as the browser gets them."""
+"""The list of series, each series, and the other data, as the browser gets them."""
 
+from dataclasses import asdict
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from atlas_dash import colours, wording
-from atlas_dash.dashboard import figures, guide
-from atlas_dash.dashboard.edition import Edition
+from atlas_dash import colours, search, wording
+from atlas_dash.dashboard import figures
+from atlas_dash.dashboard.callbacks import SETTINGS
+from atlas_dash.dashboard.edition import Edition, libraries_folder
+from atlas_dash.dashboard.panels import tabs
 from model.bundle.format import Entry, Estimates, Manifest
 from model.core.scale import RATIO
-from model.core.verdict import LIKELY, Verdict, verdicts
+from model.core.verdict import Verdict, verdicts
 from model.core.wave import WAVE_POINTS, decode_waves
-from model.measures import MEASURES
 
-EVIDENCE = ("none", "weak", "moderate", "strong")
 SHOWN_PERCENTILES = ("p10", "p20", "p50", "p80", "p90")
 WAVE_LEVELS = 63  # about a pixel each on screen, and it compresses far better than 255
+SMALLEST_SHARD, MOST_SHARDS = 32, 400
+SHADING_NOTES = {
+    "on": "Uncertain areas fade towards yellow.",
+    "off": "Uncertain areas are in full colour too.",
+}
 
 
 def catalogue(edition: Edition) -> dict[str, Any]:
     manifest, page = edition.manifest, edition.manifest.page
     tiled = page.tiles and not manifest.plane
     return {
-        "edition": edition.token,
+        "folder": edition.folder,
+        "frame": edition.frame_folder,
+        "plotly": f"{libraries_folder()}/plotly/package_data/plotly.min.js",
+        "settings": SETTINGS,
+        "tabs": {name: {"shared": bool(tab.of_atlas)} for name, tab in tabs(edition).items()},
+        "shard": Shards(edition).size,
         "title": manifest.title,
-        "average": manifest.average[:1].upper() + manifest.average[1:],
+        "average": wording.capital(manifest.average),
         "simulated": manifest.simulated,
-        "searchHint": "Find your area or a place in it"
-        if manifest.places_file
-        else "Find your area by name or code",
+        "searchHint": "Find your area"
+        + (" or a place in it" if manifest.places_file else f" by {edition.known_by}"),
         "source": page.source,
         "notices": wording.notices(manifest),
+        "shadingNotes": SHADING_NOTES,
         "tiles": {"address": page.tiles, "credit": page.tiles_credit} if tiled else None,
-        "map": f"data/map/{edition.map_token}",
-        "measures": list(MEASURES),
-        "series": [_listing(edition, slug, entry) for slug, entry in edition.entries.items()],
+        "order": {
+            "measure": list(dict.fromkeys(entry.name.measure for entry in manifest.series)),
+            "sex": list(wording.SEXES),
+        },
+        "series": [_listing(edition, entry) for entry in manifest.series],
         "verdicts": [
             {"label": wording.VERDICTS[verdict], "sign": wording.SIGNS[verdict]} for verdict in Verdict
         ],
@@ -45,37 +59,93 @@ def catalogue(edition: Edition) -> dict[str, Any]:
             "noEstimate": colours.NO_ESTIMATE,
             "pins": colours.PINS,
             "axis": RATIO.reach,
-            "likely": 100 * LIKELY,
             "wavePoints": WAVE_POINTS,
         },
         "figures": figures.for_browser(manifest.average),
-        "tour": guide.tour(manifest.average),
     }
 
 
-def _listing(edition: Edition, slug: str, entry: Entry) -> dict[str, Any]:
-    name, terms, token = entry.name, wording.terms(entry), edition.tokens.get(entry.name)
+def _listing(edition: Edition, entry: Entry) -> dict[str, Any]:
+    name, terms = entry.name, wording.terms(entry)
+    national = [{"value": value, "caption": caption} for value, caption in wording.national_figures(entry)]
+    if entry.evidence:
+        grade = "No evidence" if entry.evidence == "none" else wording.capital(entry.evidence)
+        caption = "evidence " * (entry.evidence != "none") + "that areas differ"
+        national.append({"value": grade, "caption": caption, "meter": entry.evidence})
     return {
-        "id": slug,
-        "name": {"cancer": name.cancer, "measure": name.measure, "sex": name.sex, "period": name.period},
+        "id": name.slug,
+        "name": asdict(name),
         "labels": {
             "cancer": name.cancer,
             "measure": terms.events,
             "sex": wording.SEXES[name.sex],
-            "period": wording.period(entry),
+            "period": wording.period(entry) or "Whole period",
         },
+        "title": wording.title(entry),
         "subtitle": wording.subtitle(entry),
         "status": entry.status,
         "message": wording.why_no_map(entry),
-        "url": token and f"data/series/{token}",
+        "folder": edition.series_folder(entry),
         "file": edition.manifest.file_stem(entry),
         "ratio": terms.ratio,
         "ends": [terms.lower, terms.higher],
         "approximate": entry.approximate,
         "notices": wording.notices(edition.manifest, entry),
-        "national": wording.national_figures(entry),
-        "evidence": entry.evidence and {"word": entry.evidence, "level": EVIDENCE.index(entry.evidence)},
+        "national": national or None,
     }
+
+
+def search_payload(edition: Edition) -> dict[str, Any]:
+    places = edition.bundle.places()
+    areas = edition.bundle.names.index.get_indexer(places["area_id"])
+    return {
+        "places": places["name"][areas >= 0].astype(str).tolist(),
+        "areas": areas[areas >= 0].tolist(),
+        "letters": search.PLAIN,
+        "abbreviations": search.ABBREVIATIONS,
+    }
+
+
+class Shards:
+    """Every series' figures for a few areas at a time, so that one area's are one small file."""
+
+    def __init__(self, edition: Edition) -> None:
+        self._bundle = edition.bundle
+        areas = len(edition.bundle.names)
+        self.size = max(SMALLEST_SHARD, -(-areas // MOST_SHARDS))
+        self.count = -(-areas // self.size)
+
+    @cached_property
+    def _series(self) -> dict[str, dict[str, np.ndarray]]:
+        series = {}
+        for entry in self._bundle.ready:
+            areas = self._bundle.estimates(entry).areas
+            series[entry.name.slug] = {
+                **{
+                    name: np.array(_whole(wording.hundredths(areas[name].to_numpy())), np.int32)
+                    for name in ("p10", "p50", "p90")
+                },
+                "verdict": verdicts(areas).astype(np.int8),
+                "plain": colours.fills(entry, areas, shading=False),
+                "shaded": colours.fills(entry, areas, shading=True),
+            }
+        return series
+
+    def payload(self, number: int) -> dict[str, Any]:
+        """By series, with the columns of `series_payload` that the profile needs."""
+        rows, shard = slice(number * self.size, (number + 1) * self.size), {}
+        for slug, columns in self._series.items():
+            shard[slug] = {
+                name: _palette(column[rows]) if column.ndim > 1 else column[rows].tolist()
+                for name, column in columns.items()
+            }
+            shard[slug]["difference"] = [_difference(value) for value in columns["p50"][rows].tolist()]
+        return shard
+
+
+@lru_cache(4096)
+def _difference(hundredths: int) -> str:
+    return wording.difference(hundredths / 100)
 
 
 def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
@@ -94,7 +164,7 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
         "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
         "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls),
         "verdict": calls.tolist(),
-        "counts": counts.tolist(),
+        "counts": [f"{count:,}" for count in counts],
         "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
         "confidence": _whole(wording.confidence_percent(confidence)),
         **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},

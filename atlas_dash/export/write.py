@@ -1,5 +1,6 @@
 """Estimates as a file: a row for each series and area, or each series and group."""
 
+import csv
 import io
 import json
 from dataclasses import asdict
@@ -14,7 +15,7 @@ import pyarrow.parquet
 from atlas_dash import wording
 from atlas_dash.outputs import about, require_ready
 from model.bundle import table as long_table
-from model.bundle.format import Entry
+from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle, refuse_bundle_folder
 from model.core.errors import AtlasError
 from model.core.files import replacing
@@ -79,23 +80,23 @@ def write_export(
                 write_geopackage(table, bundle, scratch)
 
 
-def estimates_table(bundle: Bundle, entries: list[Entry] | None = None) -> pd.DataFrame:
+def estimates_table(bundle: Bundle) -> pd.DataFrame:
     """The long table, with a last column `notice` if any series must carry one."""
-    entries = bundle.ready if entries is None else entries
-    return _with_notices(long_table.estimates_table(bundle, entries), bundle, entries)
+    return _with_notices(long_table.estimates_table(bundle), bundle, bundle.ready)
 
 
 def groups_table(bundle: Bundle) -> pd.DataFrame:
     return _with_notices(long_table.groups_table(bundle), bundle, bundle.ready)
 
 
+def notice(manifest: Manifest, entry: Entry) -> str:
+    return " ".join(
+        wording.notices(manifest, entry) + [f"{long_table.CRUDE}."] * (not entry.age_standardised)
+    )
+
+
 def _with_notices(table: pd.DataFrame, bundle: Bundle, entries: list[Entry]) -> pd.DataFrame:
-    notices = [
-        " ".join(
-            wording.notices(bundle.manifest, entry) + [f"{long_table.CRUDE}."] * (not entry.age_standardised)
-        )
-        for entry in entries
-    ]
+    notices = [notice(bundle.manifest, entry) for entry in entries]
     if not any(notices):
         return table
     series = pd.DataFrame([asdict(entry.name) for entry in entries]).assign(notice=notices)
@@ -111,8 +112,9 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         name: column.str.replace(r"^('*[=+\-@\t\r])", r"'\1", regex=True)
         for name, column in table.select_dtypes("str").items()
     }
-    file = io.BytesIO()
-    file.write(f"{','.join(table.columns)}\n".encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
+    header, file = io.StringIO(), io.BytesIO()
+    csv.writer(header, lineterminator="\n").writerow(table.columns)
+    file.write(header.getvalue().encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8
     rows = pa.Table.from_pandas(table.assign(**text), preserve_index=False)
     pyarrow.csv.write_csv(rows, file, pyarrow.csv.WriteOptions(include_header=False))
     return file.getvalue()

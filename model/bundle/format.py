@@ -8,11 +8,14 @@
 
 Every name but the manifest's ends in a digest of the file's own content, so a name never changes its
 meaning and replacing the manifest switches editions in one step.
+
+A published folder also has `index.html` and `site/`, which are made from these files alone.
 """
 
 import hashlib
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -21,11 +24,14 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from model.config.page import Page
 from model.core.messages import Message, message
-from model.core.series import Event, National, SeriesName
+from model.core.series import Basis, Event, National, SeriesName
 
 FORMAT = "cancer-atlas-bundle"
 VERSION = 2
 MANIFEST = "manifest.json"
+INDEX, SITE = "index.html", "site"
+
+SiteFiles = dict[str, Callable[[], bytes]]  # how to make INDEX, and each file under SITE/DIGEST/
 
 PERCENTILES = {"p025": 0.025, "p10": 0.1, "p20": 0.2, "p50": 0.5, "p80": 0.8, "p90": 0.9, "p975": 0.975}
 SUMMARY_COLUMNS = (*PERCENTILES, "prob_above", "confidence")
@@ -68,6 +74,7 @@ class Entry(Record):
     approximate: bool = False  # waves and some intervals were rebuilt from percentiles
     years: float | None = None
     national: National = National()
+    basis: Basis = Basis()
     variation_p: float | None = None  # Tango's test
     covariates: tuple[CovariateEffect, ...] = ()
     apart: tuple[str, ...] = ()  # the ids of areas that are estimated from their own counts alone

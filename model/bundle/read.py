@@ -56,7 +56,9 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It kept a rate's ages inside the name of its standard."""
+    """It kept a rate's ages inside the name of its standard, and only imported series were approximate."""
+    for entry in fields["series"]:
+        entry["basis"] = {"imported": entry["approximate"]}
     for national in (entry["national"] for entry in fields["series"] if entry["national"]["standard"]):
         national["standard"], _, ages = national["standard"].partition(", ages ")
         national["ages"] = ages or None

@@ -33,10 +33,11 @@ def estimates_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> p
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 
 
-def groups_table(bundle: Bundle) -> pd.DataFrame:
+def groups_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> pd.DataFrame:
     """A row for each ready series and each group that has an estimate."""
     columns = [*NAME_COLUMNS, *GROUP_COLUMNS]
-    tables = [bundle.estimates(entry).groups.assign(**asdict(entry.name)) for entry in bundle.ready]
+    entries = bundle.ready if entries is None else entries
+    tables = [bundle.estimates(entry).groups.assign(**asdict(entry.name)) for entry in entries]
     table = pd.concat([pd.DataFrame(columns=columns), *tables], ignore_index=True)[columns]
     return table.astype(
         {name: "str" if at < columns.index("p025") else float for at, name in enumerate(columns)}

@@ -61,9 +61,13 @@ def write_series(folder: Path, estimates: Estimates) -> Entry:
     return estimates.entry.model_copy(update={"status": "ready", "file": file})
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def manifest_bytes(manifest: Manifest) -> bytes:
     fields = from_json(manifest.model_dump_json())
-    write_whole(folder / MANIFEST, to_json(fields | {"checksum": checksum(fields)}, indent=1))
+    return to_json(fields | {"checksum": checksum(fields)}, indent=1)
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_whole(folder / MANIFEST, manifest_bytes(manifest))
 
 
 def own_files(folder: Path) -> list[Path]:

@@ -45,7 +45,12 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
 
 
 def write_whole(path: Path, content: bytes, *, private: bool = False) -> None:
-    with replacing(path, private=private) as scratch, scratch.open("wb") as file:
+    with replacing(path, private=private) as scratch:
+        write_flushed(scratch, content)
+
+
+def write_flushed(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())

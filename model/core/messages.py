@@ -17,7 +17,7 @@ TEXTS = {
     "withheld": "The registry has withheld this area's figures.",
     "apart": "This area stands apart from its neighbours, so it is estimated from its own count alone.",
     "public_counts": "The counts were declared public, so these estimates are fitted from the exact counts.",
-    "banded": "No exact count but zero was used. Before fitting, every area's count of cases or deaths was "
+    "banded": "No exact count but zero was used. Before fitting, every area's count was "
     "replaced by its band: {bands} and so on. Bands were widened where a total would have given a small "
     "count away, and patients' time at risk was rounded. National figures are rounded, and withheld when "
     "small. These files hold no counts, expected counts or posterior draws for any area.",

@@ -137,6 +137,17 @@ class National:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """What a series counts and is compared with, for its readers. Each is empty where it is not known."""
+
+    icd10: tuple[str, ...] = ()
+    ages: str | None = None  # such as "15+"
+    follow_up_end: str | None = None  # an ISO date
+    fixed_rates: bool | None = None  # a ratio of 1 is a set of reference rates, not this map's own average
+    imported: bool = False
+
+
+@dataclass(frozen=True)
 class Series:
     name: SeriesName
     data: Counts | FollowUp
@@ -147,6 +158,7 @@ class Series:
     no_map: Message = field(default_factory=Message)  # why this series is not fitted
     notes: tuple[tuple[str, Message], ...] = ()  # an area's id, and what the registry says of it
     complete: bool = True  # false where some of the period's events are known to be missing everywhere
+    basis: Basis = Basis()
 
 
 def round_significant(values: np.ndarray, digits: int) -> np.ndarray:

@@ -9,11 +9,13 @@ from model.config.sources import Cases, Standardisation
 from model.core.errors import AtlasError, Findings
 from model.core.messages import Message, message
 from model.core.period import Period
-from model.core.series import Counts, National, Positions, Series
+from model.core.ranges import at_own_rates
+from model.core.series import Basis, Counts, National, Positions, Series
 from model.core.text import listed
 from model.expected.blocks import Blocks, Expectation, Plan, plan_series
 from model.expected.indirect import given
 from model.expected.standardise import Denominators, align
+from model.sources.ages import band_name
 from model.sources.ledger import Account
 from model.sources.population import Residents
 from model.sources.reference import Reference
@@ -63,7 +65,14 @@ def incidence_series(
     for plan, data, (_, national) in zip(plans, tables, made, strict=True):
         national = _national(tally, blocks, plan, data, national, findings)
         no_map = Message() if data.upper.any() else message("none_recorded", events=tally.section.event)
-        series.append(Series(plan.name, data, plan.years, tally.section.event, by_age, national, no_map))
+        basis = Basis(
+            icd10=next(group.icd10 for group in tally.groups if group.name == plan.name.cancer),
+            ages=band_name((layout.edges[0], layout.edges[-1])) if residents else None,
+            fixed_rates=reference is not None or not (residents or at_own_rates(data)),
+        )
+        series.append(
+            Series(plan.name, data, plan.years, tally.section.event, by_age, national, no_map, basis=basis)
+        )
     if residents and series:
         _check_coverage(tally, tables, ids, findings)
     if plans and (blocks.within(np.any([plan.blocks for plan in plans], axis=0)) > 1).any():

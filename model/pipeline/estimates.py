@@ -23,6 +23,7 @@ def entry_of(series: Series) -> Entry:
         years=series.years,
         national=series.national,
         notes=series.notes,
+        basis=series.basis,
     )
 
 

@@ -1,4 +1,4 @@
-"""Fit the protected study, and put its bundle in place."""
+"""Fit the protected study, and put its bundle and site in place."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from model.bundle.format import EXCESS_COLUMNS, MANIFEST, Entry
+from model.bundle.format import EXCESS_COLUMNS, INDEX, MANIFEST, Entry
 from model.bundle.read import Bundle, Damaged, read_manifest
-from model.bundle.write import own_files, remove_unused, write_manifest, write_series
+from model.bundle.write import own_files, remove_unused, write_series
 from model.checks.concerns import Concern
 from model.config.file import input_files
 from model.core.errors import AtlasError, Problem
@@ -20,6 +20,7 @@ from model.pipeline.project import Project
 from model.pipeline.workspace import Workspace
 from model.privacy.protect import protect_series
 from model.publishing.cost import Cost, cost_table
+from model.publishing.install import site_folders, site_maker, switch_to
 from model.publishing.review import review
 from model.study.study import Study
 
@@ -125,6 +126,10 @@ def _check_destination(out: Path, atlas: Project) -> None:
         raise AtlasError.of(
             "This is not a bundle, so it is left as it is.", "Choose a new or empty folder.", file=out
         )
+    if (out / INDEX).exists() and not site_folders(out):
+        raise AtlasError.of(
+            "The atlas's page would replace this file.", "Move or rename it.", file=out / INDEX
+        )
     with suppress(Damaged):
         read_manifest(out)
 
@@ -141,9 +146,8 @@ def _install(source: Bundle, out: Path, protection: Message, *, coarse: bool) ->
         for name in filter(None, (manifest.areas_file, manifest.shapes_file, manifest.places_file)):
             write_whole(out / name, source.content(name))
         entries = tuple(_install_series(source, entry, out, coarse) for entry in manifest.series)
-        write_manifest(
-            out, manifest.model_copy(update={"series": entries, "private": False, "protection": protection})
-        )
+        public = manifest.model_copy(update={"series": entries, "private": False, "protection": protection})
+        switch_to(public, out, site_maker())
     finally:
         with suppress(Damaged):
             remove_unused(out, read_manifest(out) if (out / MANIFEST).exists() else None)

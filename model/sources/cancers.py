@@ -64,6 +64,7 @@ class Group:
     periods: tuple[Period, ...] = ()
     shipped: Definition | None = None  # where its codes are the shipped ones
     sexes_chosen: bool = False  # in the config
+    icd10: tuple[str, ...] = ()  # its ranges of codes, where they are known
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,8 @@ def read_coding(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
 
 def _group(cancer: Cancer, members: Mask, shipped: Definition | None = None) -> Group:
     periods = tuple(sorted(set(cancer.periods)))
-    return Group(
-        cancer.name, members, tuple(dict.fromkeys(cancer.sexes)), periods, shipped, bool(cancer.sexes)
-    )
+    sexes, icd10 = tuple(dict.fromkeys(cancer.sexes)), shipped.icd10 if shipped else cancer.icd10
+    return Group(cancer.name, members, sexes, periods, shipped, bool(cancer.sexes), icd10)
 
 
 def _bare(code: str) -> str:

@@ -12,7 +12,7 @@ from model.bundle.table import CRUDE, PRIVATE, SIMULATED
 from model.config.file import Config
 from model.config.geography import ImportedEstimates
 from model.core.errors import AtlasError, Findings
-from model.core.series import Floats, SeriesName
+from model.core.series import Basis, Floats, SeriesName
 from model.core.text import listed
 from model.core.wave import WAVE_POINTS, encode_waves
 from model.geography.ids import BLANK, area_positions
@@ -89,6 +89,7 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
             event=section.event,
             age_standardised=section.age_standardised and not crude[members].any(),
             approximate=True,
+            basis=Basis(imported=True),
             years=len(name.span.years) if name.span.first else None,
         )
         estimates.append(

@@ -10,7 +10,7 @@ from model.config.file import Config
 from model.config.survival import Survival
 from model.core.errors import AtlasError, Findings
 from model.core.period import Period
-from model.core.series import Positions, Series, SeriesName
+from model.core.series import Basis, Positions, Series, SeriesName
 from model.core.text import listed
 from model.geography.map import Geography
 from model.sources.ages import band_name
@@ -78,7 +78,10 @@ def _from_cases(
             one = as_series(name, part, years if years > 0 else None, config.survival)
             if not study.is_complete(period):
                 one = replace(one, complete=False, national=replace(one.national, total=None, per_year=None))
-            series.append(one)
+            ages = band_name((config.survival.age_breaks[0], config.survival.age_breaks[-1]))
+            end = cases.section.follow_up_end
+            basis = Basis(group.icd10, ages, end.isoformat() if end else None, fixed_rates=False)
+            series.append(replace(one, basis=basis))
     return series, [account for *_, account in selections]
 
 

@@ -13,6 +13,7 @@ from model.bundle.write import write_manifest, write_map, write_series
 from model.config.page import Page
 from model.core.series import National, SeriesName
 from model.core.wave import WAVE_POINTS
+from model.publishing.install import site_maker, switch_to
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LINK = "<a href='/x'><b>bold</b></a>"
@@ -54,18 +55,20 @@ def estimates(entry, mean, sd, groups):
     return Estimates(entry, areas, pd.concat(rows) if rows else pd.DataFrame())
 
 
-def write_small(folder, **fields):
+def write_small(folder, *, named=True, **fields):
     """Sixty square areas, with series of every kind and status. Returns the manifest."""
     number = np.arange(COLUMNS * ROWS)
     x, y = WEST + number % COLUMNS, SOUTH + number // COLUMNS
     ids = pd.Index([f"A{area:02}" for area in number], name="area_id")
-    names = [NAMES.get(area, f"Area {area}") for area in number]
+    names = [NAMES.get(area, f"Area {area}") for area in number] if named else ids
     areas = gpd.GeoDataFrame({"name": names}, ids, geometry=shapely.box(x, y, x + 1, y + 1), crs=4326)
     groups = pd.DataFrame(
         {"state": np.where(x < WEST + 4, "West", "East"), "income_class": [f"Class {n % 3}" for n in number]},
         ids,
     )
-    places = pd.DataFrame({"name": ["Little Whinging", "4000"], "area_id": ["A35", "A12"]})
+    places = pd.DataFrame(
+        {"name": ["Little Whinging", "4000", "Mount Doom"], "area_id": ["A35", "A12", "A07"]}
+    )
     diagnoses = {"years": 5, "national": National(6000, 1200, 43.21, "World"), "variation_p": 0.001}
     effect = CovariateEffect(name="smoking", p025=1.01, p10=1.02, p50=1.045, p90=1.07, p975=1.08)
     entries = [
@@ -99,7 +102,16 @@ def write_small(folder, **fields):
         "private": False,
         "simulated": True,
     }
-    settings |= {"page": page, "series": tuple(written)} | write_map(folder, areas, groups, places)
+    settings |= {"page": page, "series": tuple(written)} | write_map(
+        folder, areas, groups, places if named else None
+    )
     manifest = Manifest(**settings | fields)
     write_manifest(folder, manifest)
+    return manifest
+
+
+def publish(folder, **fields):
+    """The small bundle with its site, as `atlas publish` leaves them."""
+    manifest = write_small(folder, **fields)
+    switch_to(manifest, folder, site_maker())
     return manifest

@@ -113,7 +113,7 @@ def test_the_layers_import_only_what_they_need(tmp_path):
     )
     assert not {"numba", "xarray"} & imported(
         "import atlas_dash.cli, atlas_dash.running, atlas_dash.serve, atlas_dash.wsgi\n"
-        f"assert atlas_dash.serve.create_app({out!r}).server.test_client().get('/').status_code == 200"
+        f"assert atlas_dash.serve.create_server({out!r}).test_client().get('/').status_code == 200"
     )
     assert "pandas" not in imported("import atlas_dash.cli")
 
@@ -128,7 +128,7 @@ def test_a_built_wheel_runs_the_real_example_away_from_the_checkout(tmp_path):
     with serving(*COMMAND, "demo", "germany", "--work", tmp_path / "work", **options) as address:
         page = fetch(address)
         assert "Oral cavity cancer deaths in Germany" in page
-        assert fetch(address + re.search(r"assets/[\w/-]+\.css", page)[0])
+        assert fetch(address + re.search(r"site/[\w/-]+\.css", page)[0])
     assert list((tmp_path / "site/model/sampler/__pycache__").glob("*.nbi"))
     (entry,) = Bundle.open(next((tmp_path / "work").rglob("manifest.json")).parent).ready
     assert (entry.event, entry.evidence) == ("deaths", "strong")

@@ -21,9 +21,9 @@ def test_a_port_in_use_is_named():
 def test_the_factory_refuses_a_private_bundle_even_one_that_arrives_later(tmp_path):
     write_small(tmp_path)
     client = wsgi.create(tmp_path).test_client()
-    assert client.get("/data/catalogue").status_code == 200
+    assert client.get("/").status_code == 200
     write_small(tmp_path, private=True)
-    assert client.get("/data/catalogue").status_code == 403
+    assert client.get("/").status_code == 403
     with pytest.raises(AtlasError, match="private"):
         wsgi.create(tmp_path)
 
@@ -38,9 +38,9 @@ def test_serving_imports_no_sampler_or_gis_library(tmp_path):
     write_small(tmp_path)
     script = """
 import sys, atlas_dash.serve, atlas_dash.wsgi
+from atlas_dash.site.files import Bundle, Edition, site_files
 client = atlas_dash.wsgi.create(sys.argv[1]).test_client()
-catalogue = client.get("/data/catalogue").json
-for path in ("", "_dash-layout", catalogue["map"], catalogue["series"][0]["url"]):
+for path in site_files(Edition(Bundle.open(sys.argv[1]))):
     assert client.get("/" + path).status_code == 200
 print(sorted({"numba", "geopandas", "xarray", "matplotlib"} & set(sys.modules)))
 """

@@ -1,26 +1,46 @@
-"""The tabs behind the charts. Each is a pure function from an edition and a request to components."""
+"""The tabs. Each is a pure function from an edition to components, which are saved as JSON."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from atlas_dash import wording
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.about import about
 from atlas_dash.dashboard.panels.groups import groups
-from atlas_dash.dashboard.panels.parts import Request, note
+from atlas_dash.dashboard.panels.parts import caption, note
 from atlas_dash.dashboard.panels.profile import profile
 from atlas_dash.dashboard.panels.table import table
+from atlas_dash.dashboard.templates import Template
+from model.bundle.format import Entry
 
-__all__ = ["Request", "panel"]
+
+@dataclass(frozen=True)
+class Tab:
+    label: str
+    of_series: Callable[[Edition, Entry], Template] | None = None  # saved for each series
+    of_atlas: Callable[[Edition], Template] | None = None  # or saved once
+    offered: Callable[[Edition], bool] = lambda _: True
 
 
-def panel(edition: Edition, request: Request) -> list[Any]:
-    entry = edition.entries.get(request.series)
-    if request.tab == "about":
-        return about(edition.manifest, entry)
-    if entry is None:
-        return [note("There are no maps in this atlas.")]
-    if request.tab == "profile":
-        return profile(edition, entry, request)
-    if entry.status != "ready":
-        return [note(wording.why_no_map(entry))]
-    return groups(edition, entry, request) if request.tab == "groups" else table(edition, entry, request)
+def with_a_map(panel: Callable[[Edition, Entry], Template]) -> Callable[[Edition, Entry], Template]:
+    """For a panel that needs the series' estimates."""
+
+    def guarded(edition: Edition, entry: Entry) -> Template:
+        if entry.status == "ready":
+            return panel(edition, entry)
+        return [caption(edition.manifest, wording.title(entry)), note(wording.why_no_map(entry))]
+
+    return guarded
+
+
+TABS = {
+    "charts": Tab("Charts"),  # it is part of the layout
+    "profile": Tab("All cancers here", of_atlas=profile, offered=lambda e: len(e.manifest.series) > 1),
+    "groups": Tab("Groups", with_a_map(groups), offered=lambda edition: bool(edition.groupings)),
+    "table": Tab("Table", with_a_map(table)),
+    "about": Tab("About", about),
+}
+
+
+def tabs(edition: Edition) -> dict[str, Tab]:
+    return {name: tab for name, tab in TABS.items() if tab.offered(edition)}

@@ -8,104 +8,105 @@ from dash import html
 
 from atlas_dash import colours, wording
 from atlas_dash.dashboard.edition import Edition
-from atlas_dash.dashboard.panels import parts
-from atlas_dash.dashboard.panels.parts import Request, button, note, tag
-from model.bundle.format import Entry
+from atlas_dash.dashboard.panels.parts import caption, listing, note, sorter, verdict_label
+from atlas_dash.dashboard.templates import Template, button, same, slot, tag, using, when
+from model.bundle.format import Entry, Estimates
 from model.core.verdict import Verdict, verdicts
 
 BAR_STEPS = 80
 
 
-def groups(edition: Edition, entry: Entry, request: Request) -> list[Any]:
-    if not edition.groupings:
-        return [note("This atlas has no groups of areas.")]
-    chosen = request.grouping if request.grouping in edition.groupings else next(iter(edition.groupings))
-    grouping, summary = edition.groupings[chosen], edition.summary(entry)
-    results = summary.groups[summary.groups["grouping"] == chosen].set_index("group")
+def groups(edition: Edition, entry: Entry) -> Template:
+    estimates = edition.bundle.estimates(entry)
+    cases = {name: _grouping(edition, estimates, name) for name in edition.groupings}
+    first = next(iter(cases))
+    return when("grouping", cases, cases.pop(first))
+
+
+def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
+    entry, grouping = estimates.entry, edition.groupings[chosen]
+    results = estimates.groups[estimates.groups["grouping"] == chosen].set_index("group")
     results = results.reindex(grouping.labels).drop(columns="grouping").astype(float)
     results["verdict"] = verdicts(results)
-    has_ratio, has_excess = results["p50"].notna().any(), results["excess_p50"].notna().any()
-
-    shown, pager = parts.paged(np.arange(len(grouping.labels)), request.page, "groups")
-    rows = []
-    for code, result in zip(shown, results.iloc[shown].itertuples(), strict=True):
-        highlight = f"group:{chosen}:{result.Index}"
-        active = request.highlight == highlight
-        name = button(
-            [result.Index, _bar(entry, summary.areas[grouping.codes == code], request.shading)],
-            {"highlight": "" if active else highlight},
-            aria_pressed=parts.pressed(active),
-            data_key=highlight,
+    rows = [
+        _row(result) | bar | {"place": place, "key": f"group:{chosen}:{result.Index}"}
+        for place, (result, bar) in enumerate(
+            zip(results.itertuples(), _bars(estimates, grouping.codes), strict=True)
         )
-        cells = [tag(html.Th, name, scope="row")]
-        known = result.verdict != Verdict.NO_ESTIMATE
-        if has_ratio:
-            cells.append(tag(html.Td, parts.ratio_with_interval(result) if known else "", className="number"))
-            cells.append(tag(html.Td, parts.verdict_label(result.verdict)))
-        if has_excess:
-            cells.append(tag(html.Td, _excess(result), className="number"))
-        rows.append(tag(html.Tr, cells))
+    ]
 
+    ramp = {"background": f"linear-gradient(to right, {slot('shaded')})"}
+    plain = {"background": f"linear-gradient(to right, {slot('plain')})"}
+    style = same("shading", "on", ramp, plain)
+    name = button(
+        [slot("name"), tag(html.Span, className="colour-bar", style=style, role="img", title=slot("tally"))],
+        "outline",
+        same("highlight", slot("key"), "", slot("key")),
+        aria_pressed=same("highlight", slot("key")),
+        data_key=slot("key"),
+    )
     terms = wording.terms(entry)
     extra = f"Extra {terms.extra}"
-    headings = [grouping.title]
+    headings, cells = [sorter(grouping.title, "place")], [tag(html.Th, name, scope="row")]
     key = "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
-    if has_ratio:
-        headings += [tag(html.Th, terms.ratio, scope="col", className="number"), "Verdict"]
+    if results["p50"].notna().any():
+        headings += [sorter(terms.ratio, "-p50", "number"), sorter("Verdict", "-side")]
+        cells += [_figure("ratio", "interval"), tag(html.Td, verdict_label())]
         key += " Small figures are 80% intervals."
-    if has_excess:
-        headings.append(tag(html.Th, extra + " a year" * bool(entry.years), scope="col", className="number"))
+    if results["excess_p50"].notna().any():
+        headings.append(sorter(extra + " a year" * bool(entry.years), "-excess_p50", "number"))
+        cells.append(_figure("excess", "range"))
         key += f" {extra} are those beyond what the {edition.manifest.average} would give; minus is fewer."
     return [
         _choices(edition, chosen),
-        parts.caption(edition.manifest, wording.title(entry)),
-        parts.grid(headings, rows, "groups"),
-        pager,
+        caption(edition.manifest, wording.title(entry)),
+        using("rows", listing(headings, tag(html.Tr, cells), "groups"), rows=rows, order="place"),
         note(key),
+        button("Download the groups (CSV)", "csv", "groups", className="tool"),
     ]
+
+
+def _figure(value: str, interval: str) -> Any:
+    return tag(html.Td, [tag(html.B, slot(value)), tag(html.Small, slot(interval))], className="number")
 
 
 def _choices(edition: Edition, chosen: str) -> Any:
     buttons = [
-        button(
-            grouping.title,
-            {"grouping": name},
-            className="chip",
-            aria_pressed=parts.pressed(name == chosen),
-            data_key=f"grouping:{name}",
-        )
+        button(grouping.title, "grouping", name, className="chip", aria_pressed=str(name == chosen).lower())
         for name, grouping in edition.groupings.items()
     ]
-    return (
-        tag(html.Div, buttons, className="chips", role="group", aria_label="Group by")
-        if buttons[1:]
-        else None
-    )
-
-
-def _bar(entry: Entry, areas: pd.DataFrame, shading: bool) -> Any:
-    """Likely below on the left and likely above on the right, so that shading leaves three clean bands."""
-    calls = verdicts(areas)
-    steps = min(len(areas), BAR_STEPS)
-    order = np.lexsort((areas["p50"], calls))
-    sample = areas.iloc[order[((np.arange(steps) + 0.5) * len(areas) / steps).astype(int)]]
-    fills = colours.as_hex(colours.fills(entry, sample, shading=shading))
-    stops = ", ".join(f"{fill} 0 {100 * (step + 1) / steps:.2f}%" for step, fill in enumerate(fills))
-    counts = np.bincount(calls, minlength=len(Verdict))
-    words = ", ".join(
-        f"{counts[kind]:,} {wording.VERDICTS[kind].lower()}" for kind in Verdict if counts[kind]
-    )
     return tag(
-        html.Span,
-        className="colour-bar",
-        style={"background": f"linear-gradient(to right, {stops})"},
-        role="img",
-        title=f"Areas: {words}",
+        html.Div, buttons, className="chips", role="group", aria_label="Group by", hidden=not buttons[1:]
     )
 
 
-def _excess(result: Any) -> list[Any]:
-    if np.isnan(result.excess_p50):
-        return []
-    low, middle, high = map(wording.amount, (result.excess_p10, result.excess_p50, result.excess_p90))
-    return [tag(html.B, middle), tag(html.Small, f"{low} to {high}")]
+def _row(result: Any) -> dict[str, Any]:
+    code = int(result.verdict)
+    row = {"name": result.Index, "code": code, "sign": wording.SIGNS[code], "label": wording.VERDICTS[code]}
+    if code != Verdict.NO_ESTIMATE:
+        row |= {"p50": result.p50, "side": code, "ratio": f"{result.p50:.2f}"}
+        row["interval"] = wording.interval(result.p10, result.p90)
+    if not np.isnan(result.excess_p50):
+        low, middle, high = map(wording.amount, (result.excess_p10, result.excess_p50, result.excess_p90))
+        row |= {"excess_p50": result.excess_p50, "excess": middle, "range": f"{low} to {high}"}
+    return row
+
+
+def _bars(estimates: Estimates, codes: np.ndarray) -> list[dict[str, str]]:
+    """Likely below on the left and likely above on the right, so that shading leaves three clean bands."""
+    areas, calls = estimates.areas, verdicts(estimates.areas)
+    fills = {
+        kind: colours.fills(estimates.entry, areas, shading=kind == "shaded") for kind in ("plain", "shaded")
+    }
+    order = np.lexsort((areas["p50"], calls))
+    bars = []
+    for code, places in sorted(pd.Series(order).groupby(codes[order]).indices.items()):
+        members, steps = order[places], min(len(places), BAR_STEPS)
+        sample = members[((np.arange(steps) + 0.5) * len(members) / steps).astype(int)]
+        counts = zip(np.bincount(calls[members]), wording.VERDICTS, strict=False)
+        bar = {"tally": "Areas: " + ", ".join(f"{n:,} {label.lower()}" for n, label in counts if n)}
+        for kind, rgb in fills.items():
+            stops = enumerate(colours.as_hex(rgb[sample]), 1)
+            bar[kind] = ", ".join(f"{fill} 0 {100 * step / steps:.2f}%" for step, fill in stops)
+        bars += [bar] * int(code >= 0)
+    return bars

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from model.bundle.read import Bundle
-from tests.atlas_dash.bundles import write_small
+from tests.atlas_dash.bundles import publish
 from tests.atlas_dash.dashboard import servers
 from tests.atlas_dash.dashboard.reader import Reader
 
@@ -24,21 +24,34 @@ def browser():
 
 @pytest.fixture(scope="session")
 def bundle(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bundle")
-    write_small(folder)
+    folder = tmp_path_factory.mktemp("host") / "atlas"
+    publish(folder)
     return Bundle.open(folder)
 
 
 @pytest.fixture(scope="session")
-def address(bundle, tmp_path_factory):
-    """Hosted as the docs advise wherever nginx is installed, and otherwise on waitress alone."""
-    scratch = tmp_path_factory.mktemp("hosting")
-    with (
-        servers.behind_nginx(bundle.folder, scratch)
-        if servers.NGINX
-        else servers.waitress(bundle.folder) as at
-    ):
+def static(bundle):
+    with servers.static(bundle.folder) as at:
         yield at
+
+
+@pytest.fixture(scope="session")
+def served(bundle):
+    with servers.waitress(bundle.folder) as at:
+        yield at
+
+
+@pytest.fixture
+def address(request):
+    """The published folder on a plain file server, unless a test is marked `on_both_hosts`."""
+    return request.getfixturevalue(getattr(request, "param", "static"))
+
+
+@pytest.fixture
+def site(reader, tmp_path):
+    """Sends the reader to a folder for the test to publish in."""
+    with servers.static(tmp_path / "atlas") as reader.address:
+        yield tmp_path / "atlas"
 
 
 @pytest.fixture(scope="module")

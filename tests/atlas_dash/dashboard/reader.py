@@ -4,6 +4,7 @@ import io
 import time
 from urllib.parse import parse_qs, urlsplit
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
@@ -14,8 +15,11 @@ WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "bes
 expect.set_options(timeout=15_000)
 
 
-def eventually(look, wanted):
-    deadline = time.monotonic() + 15
+on_both_hosts = pytest.mark.parametrize("address", ["static", "served"], indirect=True)
+
+
+def eventually(look, wanted, seconds=15):
+    deadline = time.monotonic() + seconds
     while (seen := look()) != wanted and time.monotonic() < deadline:
         time.sleep(0.05)
     assert seen == wanted
@@ -31,13 +35,36 @@ class Reader:
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, query=""):
+        self.page.goto("about:blank")
         self.page.goto(f"{self.address}?{query}")
         self.page.wait_for_selector("body.ready")
         return self
 
     def wait_for_charts(self):
-        self.page.wait_for_selector("#wave .main-svg")
+        self.page.wait_for_selector("#wave .main-svg", state="attached")
+        self.page.wait_for_selector("#vplot .main-svg", state="attached")
         return self
+
+    def record_writing(self):
+        """Keep whatever is written on a canvas in `window.written`."""
+        self.page.add_init_script("""
+          window.written = [];
+          const write = CanvasRenderingContext2D.prototype.fillText;
+          CanvasRenderingContext2D.prototype.fillText = function (...parts) {
+            written.push(parts[0]);
+            write.apply(this, parts);
+          };
+        """)
+        return self
+
+    def forgive(self, text):
+        """For a test that makes requests fail."""
+        self.page.close()
+        self.faults[:] = [fault for fault in self.faults if text not in fault]
+
+    def choose(self, menu, label):
+        self.page.click(f"#pick-{menu}")
+        self.page.locator(".dash-dropdown-option").get_by_text(label, exact=True).click()
 
     def outside_requests(self):
         return [url for url in self.requests if not url.startswith((self.address, "data:", "blob:"))]
@@ -84,7 +111,7 @@ class Reader:
     def download(self, label):
         self.page.click("#download summary")
         with self.page.expect_download() as started:
-            self.page.get_by_text(label).click()
+            self.page.locator("#saves").get_by_text(label).click()
         return started.value
 
     def violations(self):

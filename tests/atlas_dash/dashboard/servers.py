@@ -40,6 +40,14 @@ def waitress(bundle):
 
 
 @contextmanager
+def static(folder, log=subprocess.DEVNULL):
+    """The plainest of hosts, with the folder at a sub-path."""
+    command = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1"]
+    with process(*command, cwd=folder.parent, stdout=subprocess.PIPE, stderr=log, text=True) as server:
+        yield re.search(r"http://\S+/", server.stdout.readline())[0] + f"{folder.name}/"
+
+
+@contextmanager
 def read_only(folder):
     """Permissions do not stop root, so this also checks that nothing changed."""
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from atlas_dash import colours
 from tests.atlas_dash.bundles import EMPTY, HIGH, LINK, LOW, MARKUP, UNSURE
-from tests.atlas_dash.dashboard.reader import eventually
+from tests.atlas_dash.dashboard.reader import eventually, on_both_hosts
 
 WHITE = "#FFFFFF"
 AREAS = range(EMPTY)
@@ -25,6 +25,7 @@ def hover_wave(reader):
     reader.page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
 
 
+@on_both_hosts
 def test_shading_changes_only_uncertain_areas_and_makes_no_request(reader, lung):
     reader.open().wait_for_charts()
     opening = len(reader.requests)
@@ -44,19 +45,22 @@ def test_shading_changes_only_uncertain_areas_and_makes_no_request(reader, lung)
     assert [url for url in reader.requests[opening:] if not url.endswith("icon.svg")] == []
 
 
+@on_both_hosts
 def test_the_waves_values_are_the_exports(reader):
-    download = reader.open().download("estimates (CSV)")
+    download = reader.open().download("areas' estimates (CSV)")
     text = download.path().read_text(encoding="utf-8-sig")
     assert download.suggested_filename == "simulated-sir-lung-persons-2012-2016.csv"
     assert "simulated" in text.lower() and ",=1+1" not in text
     row = pd.read_csv(download.path(), comment="#").set_index("area_id").loc["A23"]
     reader.click(UNSURE)
-    reader.sees("#area", f"80% interval {row.p10:.2f}–{row.p90:.2f}")
+    reader.sees("#area", f"60% interval {row.p20:.2f}–{row.p80:.2f}80% interval {row.p10:.2f}–{row.p90:.2f}")
     hover_wave(reader)
     reader.sees("#wave .hovertext", f"SIR {row.p50:.2f}")
     reader.sees("#wave .hovertext", f"60% interval {row.p20:.2f}–{row.p80:.2f}")
     reader.sees("#wave .hovertext", f"80% interval {row.p10:.2f}–{row.p90:.2f}")
-    curve = reader.page.evaluate("document.querySelector('#wave .plot').data.find((t) => t.line?.shape)")
+    curve = reader.page.evaluate(
+        "document.querySelector('#wave .js-plotly-plot').data.find((t) => t.line?.shape)"
+    )
     assert np.average(curve["x"], weights=curve["y"]) == pytest.approx(np.log(row.p50), abs=0.02)
 
 
@@ -83,7 +87,7 @@ def test_the_v_plot_is_linked_to_the_map(reader, lung):
 
 def test_five_pins_and_the_zoom_survive_a_change_of_series(reader):
     reader.open().wait_for_charts()
-    for area in range(41, 47):
+    for area in range(42, 47):
         reader.click(area)
     eventually(lambda: reader.query("pin"), ["A42", "A43", "A44", "A45", "A46"])
     reader.press("Port")
@@ -94,13 +98,13 @@ def test_five_pins_and_the_zoom_survive_a_change_of_series(reader):
     reader.press("Excess deaths")
     reader.sees("#legend", "Worse survival")
     reader.sees("#national", "18%five-year relative survival")
-    reader.sees("#national", "weak")
+    reader.sees("#national", "Weak")
     reader.press("Unpin Area 44")
     eventually(lambda: reader.query("pin"), ["A42", "A43", "A45", "A46"])
     assert reader.query("box") == box
     eventually(
         lambda: reader.page.evaluate(
-            "document.querySelector('#wave .plot').data.filter((t) => t.marker).length"
+            "document.querySelector('#wave .js-plotly-plot').data.filter((t) => t.marker).length"
         ),
         4,
     )
@@ -119,11 +123,10 @@ def test_search_zooms_to_the_area(reader):
     reader.sees("#matches", "No area matches")
 
 
+@on_both_hosts
 def test_two_maps_share_hover_and_zoom(reader, bundle):
     reader.open().press("Compare maps")
-    reader.page.get_by_label("Second map", exact=True).select_option(
-        label="Lung: diagnoses in males, 2012–2016"
-    )
+    reader.choose("second", "Lung: diagnoses in males, 2012–2016")
     males = bundle.estimates(bundle.ready[1]).areas
     wanted = colours.as_hex(colours.rgb(males["p50"], males["confidence"]))
     eventually(lambda: reader.colours(HIGH, LOW, which="second"), [wanted[HIGH], wanted[LOW]])
@@ -156,14 +159,7 @@ def test_names_stay_text_everywhere(reader):
 
 
 def test_saved_images_carry_legend_source_and_notice(reader):
-    reader.page.add_init_script("""
-      const write = CanvasRenderingContext2D.prototype.fillText;
-      CanvasRenderingContext2D.prototype.fillText = function (...parts) {
-        window.written?.push(parts[0]);
-        write.apply(this, parts);
-      };
-    """)
-    reader.open("pin=A35")
+    reader.record_writing().open("pin=A35").wait_for_charts()
     for label, has_legend in (("This map as", True), ("V-plot as", True), ("wave plot as", False)):
         reader.page.evaluate("window.written = []")
         download = reader.download(label)
@@ -182,7 +178,7 @@ def test_the_keyboard_reaches_areas(reader):
     page = reader.open().page
     page.focus("#vplot .surface")
     page.keyboard.press("Home")
-    reader.sees("#announcer", "likely below")
+    reader.sees("#announcer", "likely below. 60% interval 0.")
     page.keyboard.press("Enter")
     expect(page.locator(".pin")).to_have_count(1)
     page.focus("#first-map .leaflet-container")

@@ -1,59 +1,51 @@
 """The controls, the tabs, the address and the layouts, in a real browser."""
 
+import shutil
+
 import numpy as np
+import pandas as pd
 import pytest
+from dash import html
 from PIL import Image
 from playwright.sync_api import expect
 
-from model.bundle.format import Entry
-from model.bundle.write import write_manifest
+from atlas_dash.dashboard import callbacks, layout, panels
+from atlas_dash.dashboard.templates import slot, when
+from model.bundle.read import Bundle
 from model.config.page import Page
-from tests.atlas_dash.bundles import HIGH, LOW, write_small
+from tests.atlas_dash.bundles import HIGH, LOW, publish
 from tests.atlas_dash.dashboard import servers
-from tests.atlas_dash.dashboard.reader import Reader, eventually
+from tests.atlas_dash.dashboard.reader import Reader, eventually, on_both_hosts
 
 HEADING = "#first-map h2"
 
 
-@pytest.fixture(scope="module")
-def changing(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("changing")
-    write_small(folder)
-    with servers.waitress(folder) as address:
-        yield folder, address
-
-
-@pytest.fixture
-def folder(reader, changing):
-    """Sends the reader to a bundle that the test may rewrite, on waitress."""
-    reader.address = changing[1]
-    return changing[0]
-
-
+@on_both_hosts
 def test_pickers_offer_only_real_choices_and_explain_each_series(reader):
     page = reader.open("pin=A35").page
     reader.sees(HEADING, "Lung: diagnoses in persons, 2012–2016")
-    reader.sees("#national", "1,200diagnoses a year43.2per 100,000, age-standardisedstrong")
-    page.select_option("#pick-period", "2007-2011")
+    reader.sees("#national", "1,200diagnoses a year43.2per 100,000, age-standardisedStrong")
+    reader.choose("period", "2007–2011")
     reader.sees(HEADING, "2007–2011")
-    page.select_option("#pick-cancer", "../x")
+    reader.choose("cancer", "../x")
     reader.sees(HEADING, "../x: deaths in males, not age-standardised")
     reader.sees("#area", "death rate (not age-standardised)")
     reader.sees("#area", "SMR")
     for part in ("measure", "sex", "period"):
-        expect(page.locator(f"#pick-{part}")).to_be_hidden()
-    page.select_option("#pick-cancer", "Breast")
+        expect(page.locator(f"#{part}-picker")).to_be_hidden()
+    reader.choose("cancer", "Breast")
     reader.sees("#wave-section", "approximate")
     reader.press("Excess deaths")
     reader.sees(".message", "no map for this choice. Too few deaths.")
     assert reader.colours(0, 9) == ["#FFFFFF"] * 2
-    page.select_option("#pick-cancer", "Brain")
+    reader.choose("cancer", "Brain")
     reader.sees(".message", "It did not converge.")
     expect(page.locator("#download")).to_be_hidden()
-    page.select_option("#pick-cancer", "Lung")
+    reader.choose("cancer", "Lung")
     reader.sees(HEADING, "Lung: excess deaths in persons")
 
 
+@on_both_hosts
 def test_the_profile_leads_to_each_map(reader):
     page = reader.open("tab=profile").page
     reader.sees("#panel", "Click an area")
@@ -87,10 +79,11 @@ def test_groups_show_their_own_figures_and_highlight_their_areas(reader, bundle)
     expect(page.locator("#panel .areas tbody tr")).to_have_count(24)
 
 
+@on_both_hosts
 def test_the_table_sorts_filters_and_pages(reader, bundle):
     ratios = bundle.estimates(bundle.ready[0]).areas["p50"]
     page = reader.open("tab=table").page
-    column = page.locator("#panel tbody td:nth-of-type(1)")
+    column = page.locator("#panel tbody td:nth-of-type(2)")
     expect(column).to_have_text([f"{ratio:.2f}" for ratio in ratios.nlargest(25)])
     reader.press("SIR")
     expect(column).to_have_text([f"{ratio:.2f}" for ratio in ratios.nsmallest(25)])
@@ -100,9 +93,71 @@ def test_the_table_sorts_filters_and_pages(reader, bundle):
         reader.sees(".pager", f"{shown} of 60 areas")
     expect(page.locator("#panel tbody tr").last).to_have_text("NowhereNo estimate")
     page.get_by_label("Filter the table").fill("etienne")
-    expect(page.locator("#panel tbody tr")).to_have_text(["Saint-Étienne1.300.68–2.4740%Uncertain"])
+    expect(page.locator("#panel tbody tr")).to_have_text(
+        [f"{(ratios > 1.3).sum() + 1}Saint-Étienne1.300.68–2.4740%Uncertain"]
+    )
     reader.press("Saint-Étienne")
     reader.sees("#area-name", "Saint-Étienne")
+
+
+def test_groups_sort_and_download(reader, bundle):
+    groups = bundle.estimates(bundle.ready[0]).groups.query("grouping == 'income_class'")
+    page = reader.open("tab=groups&grouping=income_class").page
+    for ascending in (False, True):
+        reader.press("SIR")
+        names = groups.sort_values("p50", ascending=ascending)["group"]
+        expect(page.locator("#panel tbody th")).to_have_text(names.tolist())
+    table = pd.read_csv(reader.download("groups' estimates").path()).query("grouping == 'income_class'")
+    assert table["p50"].tolist() == groups["p50"].tolist() and table["verdict"].notna().all()
+
+
+def test_the_table_filters_by_group_and_verdict_and_shows_its_rows_on_the_map(reader, bundle):
+    above = bundle.estimates(bundle.ready[0]).areas["prob_above"] >= 0.8
+    page = reader.open("tab=table").page
+    page.get_by_label("Filter the table").fill("east")
+    reader.sees("#panel .summary", "36 areas")
+    reader.choose("verdict", "Likely above")
+    reader.choose("group", "Income class: Class 2")
+    wanted = above & (bundle.groups == ["East", "Class 2"]).all(axis=1)
+    expect(page.locator("#panel tbody tr")).to_have_count(wanted.sum())
+    reader.press("Show on the map")
+    reader.sees(".highlighted", f"Likely above, Class 2, “east”: {wanted.sum()} area")
+    reader.press("Whole map")
+    assert [colour != "#FFFFFF" for colour in reader.colours(*range(10, 60))] == wanted.tolist()[10:]
+
+
+def test_a_tab_and_a_control_can_be_added_in_python(reader, site, monkeypatch):
+    def extremes(edition, entry):
+        ratios = edition.bundle.estimates(entry).areas["p50"]
+        return html.P(when("end", {"lowest": f"{ratios.min():.2f}", "highest": f"{ratios.max():.2f}"}))
+
+    def with_a_menu(edition, page=layout.page):
+        frame = page(edition)
+        frame["pickers"].children.append(layout.menu("end", "End", options=["lowest", "highest"]))
+        return frame
+
+    monkeypatch.setitem(panels.TABS, "extremes", panels.Tab("Extremes", panels.with_a_map(extremes)))
+    monkeypatch.setitem(callbacks.SETTINGS, "end", "highest")
+    monkeypatch.setitem(callbacks.CONTROLS, "end", slot("end"))
+    monkeypatch.setattr(layout, "page", with_a_menu)
+    publish(site)
+    ratios = Bundle.open(site).estimates(Bundle.open(site).ready[0]).areas["p50"]
+    reader.open().press("Extremes", "tab")
+    reader.sees("#panel", f"{ratios.max():.2f}")
+    reader.choose("end", "lowest")
+    reader.sees("#panel", f"{ratios.min():.2f}")
+    eventually(lambda: reader.query("end"), ["lowest"])
+
+
+@pytest.mark.skipif(not servers.NGINX, reason="It needs nginx.")
+def test_the_documented_proxy_serves_a_bundle_of_the_first_release(reader, tmp_path):
+    shutil.copytree(servers.ROOT / "tests/released/0.1.0/bundle", tmp_path / "bundle")
+    area = Bundle.open(tmp_path / "bundle").names.index[0]
+    with servers.behind_nginx(tmp_path / "bundle", tmp_path) as reader.address:
+        reader.open(f"pin={area}").wait_for_charts().sees("#area", "60% interval")
+        for tab, sign in (("All cancers here", "%"), ("Groups", "West"), ("About", "weighted")):
+            reader.press(tab, "tab")
+            reader.sees("#panel", sign)
 
 
 def test_the_address_restores_the_whole_view(reader):
@@ -129,11 +184,11 @@ def test_the_address_restores_the_whole_view(reader):
 @pytest.mark.parametrize(
     "query",
     [
-        "cancer=%E0%A4%A&sex=x&pin=__proto__&tab=nope&box=a,b&highlight=box:1&page=-1&shading=2",
+        "cancer=%E0%A4%A&sex=x&pin=__proto__&tab=nope&box=a,b&highlight=box:1&shading=2",
         "measure=&box=100,50,101,51&highlight=group:state:Nope&tab=constructor",
     ],
 )
-def test_a_bad_address_falls_back_quietly(reader, query):
+def test_a_bad_address_falls_back(reader, query):
     reader.open(query)
     clean = "?cancer=Lung&measure=sir&sex=persons&period=2012-2016"
     eventually(lambda: reader.page.evaluate("location.search"), clean)
@@ -159,6 +214,10 @@ def test_every_view_is_accessible(reader):
     reader.page.click("#download summary")
     assert reader.violations() == []
     reader.page.keyboard.press("Escape")
+    reader.page.click("#pick-cancer")
+    reader.sees(".dash-dropdown-content", "Brain")
+    assert reader.violations() == []
+    reader.page.keyboard.press("Escape")
     for tab, sign in (
         ("All cancers here", "Held"),
         ("Groups", "West"),
@@ -173,11 +232,13 @@ def test_every_view_is_accessible(reader):
     assert reader.violations() == []
 
 
-def test_a_laptop_needs_no_scrolling(reader):
+@pytest.mark.parametrize(("height", "charts"), [(768, ("#vplot", "#wave")), (625, ("#vplot",))])
+def test_a_laptop_needs_no_scrolling(reader, height, charts):
+    reader.page.set_viewport_size({"width": 1366, "height": height})
     page = reader.open("pin=A35&pin=A23&pin=A24&pin=A00&pin=A01").wait_for_charts().page
-    for part in ("#maps", "#legend", "#area", "#vplot", "#wave", "#pins"):
+    for part in ("#maps", "#legend", "#area", "#pins", *charts):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
-    assert page.evaluate("document.documentElement.scrollHeight") == 768
+    assert page.evaluate("document.documentElement.scrollHeight") == height
 
 
 def test_a_phone_stacks_the_page_and_pins_by_touch(browser, address):
@@ -185,6 +246,12 @@ def test_a_phone_stacks_the_page_and_pins_by_touch(browser, address):
     reader = Reader(page, address).open().wait_for_charts()
     page.touchscreen.tap(*reader.point(HIGH))
     reader.sees("#pins", "Highbury")
+    expect(page.locator("#area .figures")).to_be_in_viewport(ratio=1)
+    reader.search("tromso")
+    page.get_by_role("option", name="Tromsø").tap()
+    reader.sees("#area-name", "Tromsø")
+    for part in ("#area .figures", "#maps"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
     assert reader.violations() == []
     for tab, sign in (("All cancers here", "Held"), ("Groups", "West"), ("Table", "Area 1")):
         reader.press(tab, "tab")
@@ -194,33 +261,18 @@ def test_a_phone_stacks_the_page_and_pins_by_touch(browser, address):
     assert reader.faults + reader.outside_requests() == []
 
 
-def test_maps_arrive_while_the_page_is_open(reader, folder):
-    whole = write_small(folder, private=True, simulated=False)
-    waiting = [Entry(name=entry.name, status="pending") for entry in whole.series[1:]]
-    write_manifest(folder, whole.model_copy(update={"series": (whole.series[0], *waiting)}))
-    reader.open("pin=A35")
-    reader.sees("#notices", "Private")
-    reader.sees("#progress", "1 of 8")
-    reader.press("Males")
-    reader.sees(".message", "still being fitted")
-    write_manifest(folder, whole)
-    reader.sees("#area", "19% below")
-    expect(reader.page.locator("#progress")).to_be_empty()
-    assert "simulated" not in reader.page.inner_text("#atlas").lower()
-    assert reader.download("This map as").suggested_filename.startswith("private-")
-
-
-def test_a_background_is_fetched_only_when_named(reader, folder, tmp_path):
+def test_a_background_is_fetched_only_when_named(reader, site, tmp_path):
+    publish(site)
     assert reader.open().page.locator(".leaflet-tile").count() == 0
     Image.new("RGB", (256, 256)).save(tmp_path / "tile.png")
     reader.page.route("**/tiles/**", lambda route: route.fulfill(path=tmp_path / "tile.png"))
-    write_small(folder, page=Page(tiles="/tiles/{z}/{x}/{y}.png", tiles_credit="<b>Maps</b>"))
+    publish(site, page=Page(tiles="/tiles/{z}/{x}/{y}.png", tiles_credit="<b>Maps</b>"))
     reader.open().sees("#first-map .tile-credit", "<b>Maps</b>")
     expect(reader.page.locator(".leaflet-tile-loaded").first).to_be_visible()
 
 
-def test_an_atlas_with_no_series_says_so(reader, folder):
-    write_small(folder, series=())
+def test_an_atlas_with_no_series_says_so(reader, site):
+    publish(site, series=())
     reader.open("pin=A35").sees("#first-map .message", "no maps")
     reader.hover(LOW)
     reader.press("Table", "tab")

@@ -1,7 +1,8 @@
 import gzip
-import json
 import re
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import brotli
@@ -12,12 +13,17 @@ import pytest
 import shapely
 from pydantic import ValidationError
 
-from atlas_dash.dashboard import create_app
-from atlas_dash.dashboard.delivery import kept
+from atlas_dash.dashboard.edition import Edition
+from atlas_dash.site.delivery import kept
+from atlas_dash.site.files import site_files
+from atlas_dash.site.server import create_server
 from model.bundle.format import Manifest
+from model.bundle.read import Bundle
 from model.bundle.write import write_manifest, write_map
 from model.config.page import Page
-from tests.atlas_dash.bundles import HIGH, LOW, LUNG, UNSURE, write_small
+from model.core.errors import AtlasError
+from tests.atlas_dash.bundles import publish, write_small
+from tests.atlases import ROOT, contents
 
 
 @pytest.fixture(scope="module")
@@ -30,17 +36,25 @@ def client(tmp_path_factory):
 
 
 def client_for(folder):
-    return create_app(folder).server.test_client()
+    return create_server(folder).test_client()
 
 
-def ask_panel(client, **fields):
-    body = {
-        "output": "panel.children",
-        "outputs": {"id": "panel", "property": "children"},
-        "inputs": [{"id": "panel-request", "property": "data", "value": fields}],
-        "changedPropIds": ["panel-request.data"],
-    }
-    return client.post("/_dash-update-component", json=body)
+def catalogue(client):
+    edition = re.search('name="edition" content="(.*?)"', client.get("/").text)[1]
+    return client.get(f"/{edition}/catalogue.json").json
+
+
+def map_of(client):
+    return client.get(f"/{catalogue(client)['frame']}/map.json").json
+
+
+def first_series(client):
+    return f"/{catalogue(client)['series'][0]['folder']}/series.json"
+
+
+def policy(client):
+    rules = re.search('Content-Security-Policy" content="(.*?)"', client.get("/").text)[1]
+    return dict(rule.split(" ", 1) for rule in rules.split("; "))
 
 
 @pytest.mark.parametrize(
@@ -48,13 +62,10 @@ def ask_panel(client, **fields):
     [
         "/secret.json",
         "/manifest.json",
-        "/data/series/../secret.json",
-        "/data/series/..%2F..%2Fsecret.json",
-        "/data/map/secret.json",
-        "/data/csv/secret.json",
-        "/assets/x/../../pyproject.toml",
+        "/site/../secret.json",
+        "/site/..%2F..%2Fsecret.json",
         "/_dash-component-suites/dash/dash.py",
-        "/_dash-component-suites/model/errors.py",
+        "/_dash-layout",
         "/_mcp",
     ],
 )
@@ -63,13 +74,9 @@ def test_nothing_else_is_served(client, path):
 
 
 def test_data_is_compressed_and_cacheable(client):
-    listing = client.get("/data/catalogue")
-    assert listing.headers["Cache-Control"] == "no-cache"
-    assert (
-        client.get("/data/catalogue", headers={"If-None-Match": listing.headers["ETag"]}).status_code == 304
-    )
+    assert client.get("/").headers["Cache-Control"] == "no-cache"
     script = re.search(r'type="module" src="(.*?)"', client.get("/").text)[1]
-    for path in (listing.json["map"], listing.json["series"][0]["url"], script):
+    for path in (first_series(client)[1:], script):
         plain = client.get(f"/{path}")
         assert "immutable" in plain.headers["Cache-Control"] and "Accept-Encoding" in plain.vary
         for encoding, unpack in (("br", brotli.decompress), ("gzip", gzip.decompress)):
@@ -78,7 +85,7 @@ def test_data_is_compressed_and_cacheable(client):
 
 def test_the_page_has_a_strict_policy_and_an_escaped_title(client):
     page = client.get("/")
-    rules = dict(rule.split(" ", 1) for rule in page.headers["Content-Security-Policy"].split("; "))
+    rules = policy(client)
     assert rules["default-src"] == "'self'" and "unsafe" not in rules["script-src"]
     assert "<title>Test &lt;i&gt;Atlas&lt;/i&gt;</title>" in page.text
     assert "Set-Cookie" not in page.headers
@@ -86,8 +93,7 @@ def test_the_page_has_a_strict_policy_and_an_escaped_title(client):
 
 def test_only_a_named_tile_host_is_allowed(tmp_path):
     write_small(tmp_path, page=Page(tiles="https://{s}.tiles.example.org/{z}/{x}/{y}.png"))
-    policy = client_for(tmp_path).get("/").headers["Content-Security-Policy"]
-    assert "img-src 'self' data: blob: https://*.tiles.example.org;" in policy
+    assert policy(client_for(tmp_path))["img-src"] == "'self' data: blob: https://*.tiles.example.org"
     for address in ("https://example.org; script-src */{z}/{x}/{y}", "https://example.org/{z}/{x}/{y}/{key}"):
         with pytest.raises(ValidationError, match="tile address"):
             Page(tiles=address)
@@ -97,14 +103,14 @@ def test_a_private_bundle_answers_only_this_computer(tmp_path):
     write_small(tmp_path, private=True)
     client = client_for(tmp_path)
     for host in ("localhost:8050", "127.0.0.1", "[::1]:8050"):
-        response = client.get("/data/catalogue", headers={"Host": host})
+        response = client.get(first_series(client), headers={"Host": host})
         assert (response.status_code, response.headers["Cache-Control"]) == (200, "no-store")
     for headers in (
         {"Host": "example.org"},
         {"Host": "localhost.example.org"},
         {"X-Forwarded-For": "192.0.2.1"},
     ):
-        assert client.get("/data/catalogue", headers=headers).status_code == 403
+        assert client.get(first_series(client), headers=headers).status_code == 403
     assert client.get("/", environ_base={"REMOTE_ADDR": "192.0.2.1"}).status_code == 403
 
 
@@ -114,7 +120,7 @@ def test_missing_files_are_reported_without_their_path(tmp_path):
     client = client_for(folder)
     assert client.get("/health").json == {"status": "ok", "maps": 6}
     shutil.rmtree(folder)
-    response = client.get("/" + client.get("/data/catalogue").json["series"][0]["url"])
+    response = client.get(first_series(client))
     assert response.status_code == 503 and "bundle" not in response.text
     assert client.get("/health").status_code == 503
 
@@ -122,64 +128,43 @@ def test_missing_files_are_reported_without_their_path(tmp_path):
 def test_a_series_address_changes_with_its_wording(tmp_path):
     write_small(tmp_path)
     client = client_for(tmp_path)
-    before = client.get("/data/catalogue").json["series"][0]["url"]
+    before = first_series(client)
     write_small(tmp_path, average="state average")
-    after = client.get("/data/catalogue").json["series"][0]["url"]
-    assert after != before and "state average" in client.get(f"/{after}").text
+    after = first_series(client)
+    assert after != before and "state average" in client.get(after).text
+    assert client.get(before).status_code == 404
 
 
-@pytest.mark.parametrize(
-    ("query", "area"),
-    [
-        ("saint etienne", UNSURE),
-        ("ÉTIENNE", UNSURE),
-        ("tromso", LOW),
-        ("a35", HIGH),
-        ("whinging", HIGH),
-        ("4000", 12),
-        ("area 5", 5),
-        ("=1+1", 1),
-    ],
-)
-def test_search(client, query, area):
-    assert client.get("/data/search", query_string={"q": query}).json[0]["area"] == area
+def test_a_published_site_is_what_the_server_gives_in_any_process(tmp_path):
+    script = "import pathlib, sys, tests.atlas_dash.bundles as b; b.publish(pathlib.Path(sys.argv[1]))"
+    subprocess.run([sys.executable, "-c", script, tmp_path], check=True, cwd=ROOT)
+    client = client_for(tmp_path)
+    written = {
+        name: content for name, content in contents(tmp_path).items() if name.startswith(("site/", "index"))
+    }
+    assert set(written) == set(site_files(Edition(Bundle.open(tmp_path))))
+    assert [name for name, content in written.items() if client.get(f"/{name}").data != content] == []
+    assert [name for name in written if re.search(r"(^|/)[_.]", name)] == []
 
 
-@pytest.mark.parametrize("query", ["", " ", "(.*", "zzz", "a" * 5000, "\x00"])
-def test_search_without_a_match(client, query):
-    assert client.get("/data/search", query_string={"q": query}).json == []
-
-
-def test_odd_tab_requests_cause_no_error(client):
-    for series in [entry["id"] for entry in client.get("/data/catalogue").json["series"]] + ["unknown"]:
-        for tab in ("profile", "groups", "table", "about"):
-            odd = {
-                "area": 59,
-                "page": -3,
-                "sort": "--x",
-                "grouping": "?",
-                "highlighted": [5, 999],
-                "filter": "(",
-            }
-            assert ask_panel(client, tab=tab, series=series, **odd).status_code == 200
-    assert ask_panel(client, tab="profile", series=LUNG.slug, area=10**9).status_code == 200
-    assert ask_panel(client, tab="other").status_code == 204
+def test_a_private_bundle_is_never_written_as_a_site(tmp_path):
+    with pytest.raises(AtlasError, match="private"):
+        publish(tmp_path, private=True)
+    assert not (tmp_path / "site").exists() and not (tmp_path / "index.html").exists()
 
 
 def test_the_profile_says_when_a_result_is_for_another_period(tmp_path):
     whole = write_small(tmp_path)
-    early = whole.series[2]
-    write_manifest(tmp_path, whole.model_copy(update={"series": (early, whole.series[3])}))
-    text = ask_panel(client_for(tmp_path), tab="profile", series=early.name.slug, area=HIGH).json
-    assert '"children": "2012–2016", "disable_n_clicks": true}, "type": "Small"' in json.dumps(
-        text, ensure_ascii=False
-    )
+    write_manifest(tmp_path, whole.model_copy(update={"series": whole.series[2:4]}))
+    client = client_for(tmp_path)
+    text = client.get(f"/{catalogue(client)['folder']}/tab-profile.json").text
+    assert '"children":"2012–2016","disable_n_clicks":true},"type":"Small"' in text
 
 
 def test_a_zoom_box_follows_the_map_across_the_date_line(tmp_path):
     write_small(tmp_path, page=Page(zoom={"Here": (10, 0, 12, 2), "A turn away": (-350, 0, -348, 2)}))
     client = client_for(tmp_path)
-    here, away = client.get("/" + client.get("/data/catalogue").json["map"]).json["presets"]
+    here, away = map_of(client)["presets"]
     assert here["box"] == away["box"] and here["box"][0] == 0
 
 
@@ -193,7 +178,7 @@ def test_a_plane_keeps_its_proportions_holes_and_north(tmp_path):
     fields = write_map(tmp_path, areas, pd.DataFrame(index=areas.index), None)
     write_manifest(tmp_path, Manifest(title="", average="", private=False, simulated=True, **fields))
     client = client_for(tmp_path)
-    sent = json.loads(client.get("/" + client.get("/data/catalogue").json["map"]).data)
+    sent = map_of(client)
     points = np.cumsum(np.reshape(sent["steps"], (-1, 2)), axis=0)
     expected = shapely.get_coordinates(shapes) * [1, -1] + [0, 6000]
     assert sent["rings"] == [2, 2]

@@ -14,6 +14,7 @@ from model.bundle.read import Bundle
 from model.fitting.job import Job
 from model.pipeline.cache import Cache
 from model.publishing.publish import protect
+from tests.atlas_dash.bundles import write_small
 from tests.atlases import AREAS, contents, counts_table, run, write_atlas
 from tests.maps import irregular_map
 from tests.model.privacy import attacks
@@ -97,8 +98,9 @@ def test_a_bundle_holds_only_what_is_allowed(tmp_path):
     atlas = Atlas(write_atlas(tmp_path))
     publication = atlas.publish(tmp_path / "out", jobs=1)
     files = contents(tmp_path / "out")
-    assert sorted(name.split("-")[0] for name in files) == [
+    assert sorted(name.split("-")[0] for name in files if not name.startswith("site/")) == [
         "areas",
+        "index.html",
         "manifest.json",
         "series/sir",
         "series/sir",
@@ -171,7 +173,8 @@ def test_nothing_private_may_lie_inside_the_public_folder(tmp_path):
 
 def test_any_damage_to_a_bundle_is_noticed_but_changed_line_ends_are_none(tmp_path):
     out = Atlas(write_atlas(tmp_path)).publish(tmp_path / "out", jobs=1).bundle.folder
-    for name, content in contents(out).items():
+    for name in ("manifest.json", *Bundle.open(out).manifest.files):
+        content = (out / name).read_bytes()
         digit = list(re.finditer(rb"[0-8]", content))[-20].start()
         for damaged in (content[:digit] + b"9" + content[digit + 1 :], content[:-40]):
             (out / name).write_bytes(damaged)
@@ -219,7 +222,16 @@ def test_a_disk_that_fills_at_any_write_leaves_the_last_edition_whole(tmp_path, 
     assert allowed > 5
     assert [entry.name.cancer for entry in Bundle.open(out).ready] == ["Liver"]
     assert len(list(out.glob("series/*"))) == 1
-    assert (out / "CNAME").exists()
+    (out / "CNAME").unlink()
+    assert contents(out) == contents(atlas.publish(tmp_path / "fresh", jobs=1).bundle.folder)
+
+
+def test_the_users_own_index_page_is_not_replaced(tmp_path):
+    write_small(tmp_path / "out")
+    (tmp_path / "out/index.html").write_text("Welcome")
+    with pytest.raises(AtlasError, match="would replace this file"):
+        Atlas(write_atlas(tmp_path / "in")).publish(tmp_path / "out")
+    assert (tmp_path / "out/index.html").read_text() == "Welcome"
 
 
 def test_a_newer_format_is_refused(tmp_path):

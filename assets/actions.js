@@ -1,0 +1,106 @@
+// What the buttons and controls do. One that names no action here sets the setting of that name.
+
+import { byId } from "./dom.js";
+import { retry } from "./files.js";
+import { members, select } from "./highlight.js";
+import { zoomTo, zoomToArea } from "./map.js";
+import { rest } from "./pointer.js";
+import { saveCsv, saveImage } from "./save.js";
+import { NAME_PARTS, byIdentity, nearest } from "./series.js";
+import { showStep } from "./tour.js";
+import { choose, unpin, update, view } from "./view.js";
+
+/** Go to an area that was asked for by name. */
+export function visit(area, via = "") {
+  rest();
+  choose(area, via);
+  zoomToArea(area);
+  byId("maps").scrollIntoView({ block: "nearest" });
+}
+
+function zoomToSelection() {
+  const selection = select(view.listed === "on");
+  if (selection?.mask.includes(1)) zoomTo(view.shapes.boxOf(members(selection)));
+}
+
+/** Another measure of the same cancer is the likeliest comparison. */
+function partner() {
+  const { id, name } = nearest(view);
+  const others = view.catalogue.series.filter((series) => series.id !== id);
+  const twins = view.catalogue.order.measure.map((measure) => nearest({ ...name, measure }));
+  const cousins = others.filter((series) => series.name.sex === name.sex);
+  return ([...twins, ...cousins].find((series) => series.id !== id && series.status === "ready") ?? others[0])
+    .id;
+}
+
+const saving = (save) => (kind) => save(kind).catch(() => update({ alert: { kind: "unsaved" } }));
+
+const ACTIONS = {
+  visit: (area) => visit(Number(area)),
+  unpin: (area) => unpin(Number(area)),
+  zoom: (at) => zoomTo(view.shapes.zooms[at].box),
+  compare: () => update({ beside: view.beside ? "" : partner() }),
+  second: (beside) => update({ beside }),
+  clear: () => update({ highlight: "", listed: "" }),
+  outline: (highlight) => [update({ highlight }), zoomToSelection()],
+  listed: (listed) => [update({ listed }), listed && zoomToSelection()],
+  skip: () => byId("area").focus(),
+  tour: showStep,
+  image: saving(saveImage),
+  csv: saving(saveCsv),
+  retry,
+  /** The reader's sex and period stay, unless they would lead to another series. */
+  open(id) {
+    for (const part of ["cancer", "measure", "period", "sex"])
+      if (nearest(view).id !== id) update({ [part]: byIdentity(id).name[part] });
+  },
+};
+
+export function act(name, value) {
+  if (name !== "page" && !Object.hasOwn(ACTIONS, name) && name !== "shading") update({ page: "1" });
+  if (name === "tab") update({ sort: "" });
+  if (NAME_PARTS.includes(name)) retry();
+  if (Object.hasOwn(ACTIONS, name)) ACTIONS[name](value);
+  else update({ [name]: value });
+}
+
+function stepThroughTabs(event) {
+  const tabs = [...byId("tabs").children];
+  const at = tabs.indexOf(event.target);
+  const next = { ArrowLeft: at - 1, ArrowRight: (at + 1) % tabs.length, Home: 0, End: -1 }[event.key];
+  if (next === undefined) return;
+  event.preventDefault();
+  tabs.at(next).focus();
+  tabs.at(next).click();
+}
+
+export function obeyButtons() {
+  const identity = ({ dataset, value }) => `${dataset.action} ${dataset.key ?? value}`;
+  let last = null; // Dash replaces a part's elements, so the focus is put back on the same button
+  document.body.addEventListener("focusin", ({ target }) => {
+    const holder = /** @type {Element} */ (target).parentElement.closest("[id]");
+    last = /** @type {any} */ (target).dataset.action && {
+      holder,
+      identity: identity(/** @type {any} */ (target)),
+    };
+  });
+  document.body.addEventListener("click", ({ target }) => {
+    const button = /** @type {any} */ (target).closest("[data-action]");
+    if (!button) last = null;
+    if (!(/** @type {Element} */ (target).closest("#download summary"))) byId("download").open = false;
+    if (button) act(button.dataset.action, button.value);
+  });
+  new MutationObserver(() => {
+    if (!last || document.activeElement !== document.body) return;
+    const buttons = [...last.holder.querySelectorAll("[data-action]:enabled")];
+    const again = buttons.find((one) => identity(one) === last.identity) ?? buttons.at(-1);
+    again?.focus({ preventScroll: true });
+  }).observe(byId("atlas"), { childList: true, subtree: true });
+  byId("tabs").addEventListener("keydown", stepThroughTabs);
+  addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape") return;
+    byId("download").open = false;
+    update({ hover: null });
+    if (view.step) showStep("");
+  });
+}

@@ -1,0 +1,79 @@
+// The functions that `callbacks.py` names, and how Dash's components follow the view.
+
+import { act } from "./actions.js";
+import { byId } from "./dom.js";
+import { facts } from "./facts.js";
+import { checkEdition } from "./files.js";
+import { fill } from "./fill.js";
+import { NAME_PARTS } from "./series.js";
+import { view, watch } from "./view.js";
+import { waveFigure } from "./wave.js";
+
+/** Each property's latest value. One that has not changed is not sent, so that Dash does not redraw it. */
+const latest = new Map();
+const isNews = (key, value) => latest.get(key) !== latest.set(key, JSON.stringify(value)).get(key);
+
+export const callbacks = {
+  /** A control that only echoes the value that it was sent, or is emptied as its options change, is ignored. */
+  choose() {
+    for (const { prop_id: key, value } of dash_clientside.callback_context.triggered) {
+      if (isNews(key, value) && value !== null) act(key.replace(/^pick-|\.value$/g, ""), value);
+    }
+  },
+
+  panel(_, template) {
+    const { children } = fill({ children: template }, facts);
+    return isNews("panel", children) ? children : dash_clientside.no_update;
+  },
+
+  poll() {
+    checkEdition();
+  },
+};
+
+function show(templates) {
+  for (const [id, template] of Object.entries(templates)) {
+    const props = Object.entries(fill(template, facts)).filter(([name, value]) =>
+      isNews(`${id}.${name}`, value),
+    );
+    if (props.length) dash_clientside.set_props(id, Object.fromEntries(props));
+  }
+}
+
+/** `work`, put off until the map's new colours are on screen. Calls in quick succession do it once. */
+function afterPaint(work) {
+  let waiting = false;
+  const run = () => {
+    waiting = false;
+    work();
+  };
+  return () => {
+    if (!waiting) requestAnimationFrame(() => setTimeout(run));
+    waiting = true;
+  };
+}
+
+function drawWave() {
+  if (view.plotly !== "ready" || view.tab !== "charts") return;
+  const figure = waveFigure(byId("wave").clientHeight, view.hover);
+  if (isNews("wave", figure)) dash_clientside.set_props("wave-graph", { figure });
+}
+
+function storeView() {
+  const keys = [...NAME_PARTS, ...Object.keys(view.catalogue.settings), "pins", "chosen", "arrivals"];
+  const data = Object.fromEntries(keys.map((key) => [key, view[key]]));
+  dash_clientside.set_props("view", {
+    data: { ...data, first: view.first?.folder, second: view.second?.folder },
+  });
+}
+
+export function followView({ frame, area }) {
+  const [wave, store] = [afterPaint(drawWave), afterPaint(storeView)];
+  watch(null, (changed) => {
+    show(area);
+    wave();
+    if (changed.size === 1 && changed.has("hover")) return;
+    show(frame);
+    store();
+  });
+}

@@ -1,0 +1,75 @@
+// What a template may name, beside the view itself. Each is worked out only when one does.
+
+import { describe } from "./highlight.js";
+import { NAME_PARTS, figures, nearest, pick } from "./series.js";
+import { focus, view } from "./view.js";
+
+const MOST_BUTTONS = 11;
+const LONGEST_BUTTON = 14; // letters
+
+/** A part's options, among the series that agree with `current` on the parts before it. */
+function options(part, current) {
+  const earlier = NAME_PARTS.slice(0, NAME_PARTS.indexOf(part));
+  const open = view.catalogue.series.filter(({ name }) => earlier.every((one) => name[one] === current[one]));
+  const labels = new Map(open.map((series) => [series.name[part], series.labels[part]]));
+  const values = [...labels.keys()];
+  const order = view.catalogue.order[part] ?? (part === "period" ? values.sort() : values);
+  return order.filter((value) => labels.has(value)).map((value) => ({ value, label: labels.get(value) }));
+}
+
+/** The legend's two ends. Maps of different measures share the plain ones. */
+export function legendEnds(...series) {
+  const ends = series.filter(Boolean).map((one) => one.ends);
+  return ends.length && ends.every(([lower]) => lower === ends[0][0]) ? ends[0] : ["Lower", "Higher"];
+}
+
+function area() {
+  const [at, { shapes }] = [focus(), view];
+  if (at === null) return null;
+  const result = (series) =>
+    series.data
+      ? { series, ...figures(series.data, at), sentence: pick(series.data.sentence, at) }
+      : { series };
+  return {
+    name: shapes.heading(at),
+    place: shapes.place(at),
+    via: at === view.chosen && view.via,
+    unpinned: at === view.chosen && !view.pins.includes(at),
+    results: [view.first, view.second].filter(Boolean).map(result),
+  };
+}
+
+function fitting() {
+  const all = view.catalogue.series;
+  const done = all.filter((series) => series.status !== "pending").length;
+  return done < all.length && { done, all: all.length };
+}
+
+const FACTS = {
+  area,
+  fitting,
+  picked: () => nearest(view),
+  choices: () => Object.fromEntries(NAME_PARTS.map((part) => [part, options(part, nearest(view)?.name)])),
+  everySeries: () =>
+    (view.beside ? view.catalogue.series : []).map(({ id, title }) => ({ value: id, label: title })),
+  zooms: () => view.shapes.zooms.map(({ name }, at) => ({ value: `${at}`, label: name })),
+  zoomsFit: ({ shapes: { zooms } }) =>
+    zooms.length > 1 &&
+    zooms.length <= MOST_BUTTONS &&
+    zooms.every(({ name }) => name.length <= LONGEST_BUTTON),
+  ends: () => legendEnds(view.first, view.second),
+  shadingNote: () => view.catalogue.shadingNotes[view.shading],
+  highlighted: () => view.selection && describe(view.selection),
+  pinned: () =>
+    view.pins.map((position, place) => ({
+      position,
+      number: place + 1,
+      name: view.shapes.heading(position),
+      colour: view.catalogue.scale.pins[place],
+    })),
+};
+
+export const facts = Object.create(
+  view,
+  Object.fromEntries(Object.entries(FACTS).map(([name, fact]) => [name, { get: () => fact(view) }])),
+);

@@ -1,0 +1,90 @@
+// The values that the tabs' templates ask for with `using`. Each is given its arguments, and a way to fill.
+
+import { clamp } from "./dom.js";
+import { peek } from "./files.js";
+import { describe, select } from "./highlight.js";
+import { NO_ESTIMATE, figures } from "./series.js";
+import { view } from "./view.js";
+
+const PAGE_ROWS = 25;
+const alphabet = new Intl.Collator("en", { numeric: true });
+
+/** One page of `all`, in the reader's order. Rows without the field come last. */
+function page(all, usual) {
+  const asked = view.sort.replace(/^-/, "");
+  const order = all.some((row) => Object.hasOwn(row, asked)) ? view.sort : usual;
+  const [field, sign] = [order.replace(/^-/, ""), order.startsWith("-") ? -1 : 1];
+  const compare = (a, b) => (typeof a === "string" ? alphabet.compare(a, b) : a - b);
+  const sorted = [
+    ...all
+      .filter((row) => field in row)
+      .sort((a, b) => sign * (compare(a[field], b[field]) || b.rank - a.rank)),
+    ...all.filter((row) => !(field in row)),
+  ];
+  const last = Math.ceil(all.length / PAGE_ROWS);
+  const at = clamp(Number.parseInt(view.page, 10) || 1, 1, last || 1);
+  const [start, rows] = [(at - 1) * PAGE_ROWS, sorted.slice((at - 1) * PAGE_ROWS, at * PAGE_ROWS)];
+  const [from, to, of] = [start + 1, start + rows.length, all.length].map((n) => n.toLocaleString("en"));
+  const span = last > 1 && `${from}–${to} of ${of}`;
+  return { rows, order, span, previous: at > 1 ? at - 1 : "", next: at < last ? at + 1 : "" };
+}
+
+/** Thrown for a file that is not here, so that the whole tab waits for it. */
+class Absent extends Error {}
+
+function need(url) {
+  const { state, content } = peek(url);
+  if (state !== "ready") throw new Absent(state);
+  return content;
+}
+
+export const SOURCES = {
+  panel(_, fill) {
+    const { catalogue, first, tab } = view;
+    try {
+      const { folder } = catalogue.tabs[tab].shared ? catalogue : first;
+      return { state: "ready", content: fill(need(`${folder}/tab-${tab}.json`), {}) };
+    } catch (error) {
+      if (error instanceof Absent) return { state: error.message };
+      throw error;
+    }
+  },
+
+  rows: ({ rows, order }) => page(rows, order),
+
+  areas({ ranks, order }) {
+    const [data, selection] = [need(`${view.first.folder}/series.json`), select(true)];
+    const all = view.shapes.names.flatMap((name, position) => {
+      if (selection && !selection.mask[position]) return [];
+      const [side, rank] = [data.verdict[position], ranks[position]];
+      if (side === NO_ESTIMATE) return { position, name };
+      return { position, name, side, rank, x: -rank, sureness: data.confidence[position] };
+    });
+    const shown = page(all, order);
+    const full = (row) => ({
+      ...row,
+      ...figures(data, row.position),
+      isPinned: view.pins.includes(row.position),
+    });
+    return { ...shown, rows: shown.rows.map(full), selection: selection && describe(selection) };
+  },
+
+  profile({ cell, reach }, fill) {
+    const { catalogue, chosen } = view;
+    const shard = need(`${catalogue.folder}/areas-${Math.floor(chosen / catalogue.shard)}.json`);
+    const at = chosen % catalogue.shard;
+    const place = (column) => `${50 + 50 * clamp(Math.log(column[at] / 100) / Math.log(reach), -1, 1)}%`;
+    const values = (data) => ({
+      ...figures(data, at),
+      difference: data.difference[at],
+      low: place(data.p10),
+      mid: place(data.p50),
+      high: place(data.p90),
+    });
+    const cells = catalogue.series.map((series) => [
+      series.id,
+      fill(cell, { series, ...(shard[series.id] && values(shard[series.id])) }),
+    ]);
+    return { cells: Object.fromEntries(cells), name: view.shapes.heading(chosen) };
+  },
+};

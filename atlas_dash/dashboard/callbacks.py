@@ -1,0 +1,150 @@
+"""How the page is wired. Every callback runs in the browser, as a function of `assets/callbacks.js`.
+
+    controls → `choose` ↘                    ↗ the store `view` → `panel` → the open tab
+                          the reader's view
+    buttons and canvases ↗                   ↘ the properties in `following`, by `set_props`
+
+The view is kept in `assets/view.js`. What must change in the same frame as the map is set directly: a
+callback takes two more turns of the event loop and about twice the work.
+"""
+
+from typing import Any
+
+from dash import ClientsideFunction, Dash, Input, Output, State, dcc
+
+from atlas_dash.dashboard import cards
+from atlas_dash.dashboard.edition import Edition
+from atlas_dash.dashboard.panels import tabs
+from atlas_dash.dashboard.templates import Template, given, same, slot, when
+
+# What the reader can set, with its default. Each is text, and is kept in the address.
+SETTINGS = {
+    "shading": "on",
+    "highlight": "",  # "verdict:N", "box:x0,x1,y0,y1" on the V-plot, or "group:GROUPING:GROUP"
+    "box": "",  # the map's west,south,east,north, or "" for all of it
+    "tab": "charts",
+    "grouping": "",
+    "sort": "",  # a field of the rows, with a minus sign for highest first
+    "page": "1",
+    "filter": "",
+    "verdict": "",
+    "group": "",  # "GROUPING:GROUP"
+    "listed": "",  # "on" where the map follows the table's filters
+}
+
+# The component `pick-NAME` gives its value to the setting or action NAME, and shows what is on the right.
+CONTROLS = {
+    "cancer": slot("picked.name.cancer"),
+    "period": slot("picked.name.period"),
+    "second": slot("beside"),
+    "zoom": None,
+    "filter": slot("filter"),
+    "verdict": slot("verdict"),
+    "group": slot("group"),
+}
+
+POLL_MS = 1500
+
+Outputs = dict[str, Template]  # by "id.property"
+
+
+def connect(app: Dash, edition: Edition) -> list[Any]:
+    """Add the callbacks, and return the unseen components that they need."""
+
+    def call(function: str, *dependencies: Any, at_start: bool = False) -> None:
+        browser = ClientsideFunction("atlas", function)
+        app.clientside_callback(browser, *dependencies, prevent_initial_call=not at_start)
+
+    call("start", Input("following", "data"), at_start=True)
+    call("choose", *(Input(f"pick-{name}", "value") for name in CONTROLS))
+    call("panel", Output("panel", "children"), Input("view", "data"), State("panel-template", "data"))
+    call("poll", Input("poll", "n_intervals"))
+    following = {
+        "frame": _by_id(_controls(edition) | _around_the_maps(edition) | _side(edition)),
+        "area": _by_id(_area()),  # these follow the pointer too
+    }
+    return [
+        dcc.Store(id="view"),
+        dcc.Store(id="following", data=following),
+        dcc.Store(id="panel-template", data=cards.panel()),
+        dcc.Interval(id="poll", interval=POLL_MS, disabled=True),
+        dcc.Download(id="file"),
+    ]
+
+
+def _by_id(outputs: Outputs) -> dict[str, dict[str, Template]]:
+    components: dict[str, dict[str, Template]] = {}
+    for key, template in outputs.items():
+        component, name = key.split(".")
+        components.setdefault(component, {})[name] = template
+    return components
+
+
+def _controls(edition: Edition) -> Outputs:
+    outputs = {f"pick-{name}.value": value for name, value in CONTROLS.items()}
+    for part in ("cancer", "period"):
+        outputs[f"pick-{part}.options"] = slot(f"choices.{part}")
+    for part in ("measure", "sex"):
+        outputs[f"{part}-picker.children"] = cards.switcher(part)
+    for part in ("cancer", "measure", "sex", "period"):
+        outputs[f"{part}-picker.hidden"] = given(f"choices.{part}.1", False, True)
+    return outputs | {
+        "pick-second.options": slot("everySeries"),
+        "pick-zoom.options": slot("zooms"),
+        "progress.children": cards.progress(),
+        "poll.disabled": given("fitting", False, True),
+        "alert.children": cards.alert(),
+        "tour.children": cards.tour(edition.manifest),
+        "tour.hidden": given("step", False, True),
+    }
+
+
+def _around_the_maps(edition: Edition) -> Outputs:
+    return {
+        "atlas.className": given("second", "comparing", "single"),
+        "map-section.className": given("zoomsFit", "with-buttons", ""),
+        "zooms.children": cards.zooms(),
+        "compare.children": given("second", "Stop comparing", "Compare maps"),
+        "download.hidden": given("first.data", False, True),
+        "saves.children": cards.saves(edition),
+        "heading.children": cards.heading(),
+        "second-map.hidden": given("second", False, True),
+        "first-overlay.children": cards.overlay("first"),
+        "second-overlay.children": cards.overlay("second"),
+        "shading.aria-checked": same("shading", "on"),
+        "shading.value": same("shading", "on", "off", "on"),
+        "shading-note.children": slot("shadingNote"),
+        "legend.children": cards.legend(edition.manifest),
+    }
+
+
+def _side(edition: Edition) -> Outputs:
+    outputs = {}
+    for name in tabs(edition):
+        outputs[f"tab-{name}.aria-selected"] = same("tab", name)
+        outputs[f"tab-{name}.tabIndex"] = same("tab", name, 0, -1)
+    return outputs | {
+        "national.children": cards.national(edition.manifest),
+        "national.hidden": given("first.national", False, True),
+        "pins.children": cards.pins(),
+        "tab-content.aria-labelledby": f"tab-{slot('tab')}",
+        "charts.hidden": same("tab", "charts", False, True),
+        "zones.children": cards.zones(),
+        "chart-failure.children": when("plotly", {"failed": cards.failure("The charts")}),
+        "vplot-plot.children": when("plotly", {"ready": cards.v_plot()}),
+        "wave-plot.children": when("plotly", {"ready": cards.wave_plot(edition.manifest)}),
+        "wave-kind.children": given("first.approximate", " approximate wave", " wave plot"),
+        "depth.hidden": same("tab", "charts", True, False),
+        "table-filter.hidden": same("tab", "table", given("first.data", False, True), True),
+    }
+
+
+def _area() -> Outputs:
+    return {
+        "area.children": cards.area(),
+        "wave-note.children": given(
+            "area",
+            given("area.results.0.known", None, "No estimate to show"),
+            "Choose an area to see how sure its estimate is",
+        ),
+    }

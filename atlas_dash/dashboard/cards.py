@@ -1,0 +1,231 @@
+"""The parts of the page that change with the reader's view, as templates."""
+
+from typing import Any
+
+from dash import dcc, html
+
+from atlas_dash import colours, wording
+from atlas_dash.dashboard import figures, guide
+from atlas_dash.dashboard.edition import Edition
+from atlas_dash.dashboard.panels.parts import note, verdict_label
+from atlas_dash.dashboard.templates import Template, button, each, given, same, slot, tag, using, when
+from model.bundle.format import Manifest
+from model.core.scale import RATIO
+from model.core.verdict import Verdict
+
+STOPPED = "The server has stopped answering, so no more maps are arriving."
+LIKELY = "“Likely” means that the 60% interval leaves out 1."
+
+
+def switcher(part: str) -> Template:
+    pressed = same(f"picked.name.{part}", slot("value"))
+    return each(f"choices.{part}", button(slot("label"), part, slot("value"), aria_pressed=pressed))
+
+
+def progress() -> Template:
+    fitting = f"Fitting maps: {slot('fitting.done')} of {slot('fitting.all')} done"
+    return given("fitting", given("stopped", STOPPED, fitting))
+
+
+def alert() -> Template:
+    texts = {
+        "absent": f"This atlas has no map for “{slot('alert.asked')}”, so another is shown.",
+        "renewing": "A new edition of this atlas has been published. Loading it…",
+        "renewed": "A new edition of this atlas has been published, and this page now shows it.",
+        "unsaved": "The download failed. Check your connection, and try again.",
+    }
+    parts = [tag(html.P, when("alert.kind", texts)), button("Dismiss", "alert", className="tool")]
+    return given("alert", parts)
+
+
+def failure(what: str) -> Any:
+    parts = [f"{what} could not be loaded. ", button("Try again", "retry", className="tool")]
+    return tag(html.P, parts, className="message", role="alert")
+
+
+def tour(manifest: Manifest) -> Template:
+    steps, cases = guide.tour(manifest), {}
+    for at, (target, title, text) in enumerate(steps):
+        more = at + 1 < len(steps)
+        foot = [
+            tag(html.Span, f"{at + 1} of {len(steps)}"),
+            button("Close", "tour", className="tool"),
+            button("Back", "tour", str(at - 1), className="tool", hidden=not at),
+            button("Next" if more else "Done", "tour", str(at + 1) * more, className="tool primary"),
+        ]
+        cases[str(at)] = [
+            tag(html.H2, title, id="tour-title", data_target=target),
+            tag(html.P, text, id="tour-text"),
+            tag(html.Div, foot),
+        ]
+    return when("step", cases)
+
+
+def zooms() -> Template:
+    return each("zooms", button(slot("label"), "zoom", slot("value"), className="chip"))
+
+
+def saves(edition: Edition) -> Template:
+    areas = given("highlighted", "The highlighted areas' estimates (CSV)", "All areas' estimates (CSV)")
+    wave = ["The wave plot as an image", given("pins.length", None, " (pin an area first)")]
+    return [
+        button(given("second", "Both maps as an image", "This map as an image"), "image", "map"),
+        button("The V-plot as an image", "image", "vplot"),
+        button(wave, "image", "wave", disabled=given("pins.length", False, True)),
+        button(areas, "csv", "areas"),
+        button("The groups' estimates (CSV)", "csv", "groups", hidden=not edition.groupings),
+    ]
+
+
+def heading() -> Template:
+    title = [tag(html.B, f"{slot('first.name.cancer')}:"), f" {slot('first.subtitle')}"]
+    return given("first", title, "No maps")
+
+
+def overlay(which: str) -> Template:
+    """`which` is the first or the second map."""
+
+    def message(text: Template) -> Any:
+        return tag(html.P, text, className="message", role="status")
+
+    why = slot(f"{which}.message")
+    states = {
+        "ready": given(f"{which}.data.remark", tag(html.P, slot(f"{which}.data.remark"), className="remark")),
+        "loading": message("Loading this map…"),
+        "unreachable": failure("This map"),
+        "pending": message(given("stopped", STOPPED, why)),
+    }
+    words = f"{slot('highlighted.words')}: {slot('highlighted.count')}"
+    clear = button([tag(html.Span, words), tag(html.B, "Clear")], "clear", className="highlighted")
+    parts = [
+        when(f"{which}.status", states, message(why)),
+        given(f"{which}.data", given("highlighted", clear)) if which == "first" else None,
+    ]
+    return given(which, parts, message(wording.NO_MAPS) if which == "first" else None)
+
+
+def legend(manifest: Manifest) -> Template:
+    def row(kind: str, texts: list[str]) -> Any:
+        return tag(html.Div, [tag(html.Span, text) for text in texts], className=kind)
+
+    ramp = {"background": f"linear-gradient(to right, {', '.join(colours.STOPS)})"}
+    scale = [
+        row("ends", [slot("ends.0"), wording.capital(manifest.average), slot("ends.1")]),
+        tag(html.Div, className="ramp", style=ramp),
+        row("ticks", RATIO.legend),
+    ]
+    patch = tag(html.Span, className="hatched", style={"backgroundColor": colours.NO_ESTIMATE})
+    return [
+        tag(html.Div, scale, className="scale"),
+        tag(html.Div, [patch, wording.VERDICTS[Verdict.NO_ESTIMATE]], className="no-estimate"),
+    ]
+
+
+def national(manifest: Manifest) -> Template:
+    meter = tag(html.Span, className=f"meter {slot('meter')}", aria_hidden="true")
+    figure = [tag(html.B, [given("meter", meter), slot("value")]), tag(html.Span, slot("caption"))]
+    return [
+        tag(html.H2, "All areas together" + " (simulated)" * manifest.simulated),
+        each("first.national", tag(html.Div, figure, className="figure")),
+    ]
+
+
+def area() -> Template:
+    def figure(label: str, field: str) -> Any:
+        return tag(html.Span, [f"{label} ", tag(html.B, slot(field))])
+
+    numbers = [
+        verdict_label(),
+        figure(slot("series.ratio"), "ratio"),
+        figure("60% interval", "interval60"),
+        figure("80% interval", "interval80"),
+        figure("Confidence", "confidence"),
+        given("second", None, tag(html.Span, LIKELY)),
+    ]
+    absent = {
+        "loading": "Loading…",
+        "unreachable": "This map could not be loaded.",
+        "pending": given("stopped", STOPPED, slot("series.message")),
+    }
+    result = [
+        given("second", tag(html.H3, slot("series.title"))),
+        tag(
+            html.P,
+            given("series.data", slot("sentence"), when("series.status", absent, slot("series.message"))),
+            className="sentence",
+        ),
+        given("known", tag(html.P, numbers, className="figures")),
+    ]
+    found = [
+        given("area.via", tag(html.P, f"{slot('area.via')} is in this area.", className="via")),
+        given(
+            "area.unpinned",
+            tag(html.P, "Not pinned: five areas are already. Unpin one to make room.", className="via"),
+        ),
+        each("area.results", tag(html.Div, result, className="result-text")),
+    ]
+    invitation = tag(
+        html.P,
+        "Search for it, or point at the map. Click or tap an area to pin it, and pin up to five to compare them.",
+        className="invitation",
+    )
+    head = [
+        tag(html.H2, given("area", slot("area.name"), "How does your area compare?"), id="area-name"),
+        tag(html.Span, slot("area.place"), id="area-place"),
+    ]
+    return [
+        tag(html.Div, head, className="area-head"),
+        tag(html.Div, given("area", found, invitation), id="area-results"),
+    ]
+
+
+def pins() -> Template:
+    name, position = slot("name"), slot("position")
+    chip = [
+        button(
+            [tag(html.I, slot("number")), tag(html.Span, name)],
+            "visit",
+            position,
+            title=f"Show {name}",
+            aria_pressed=same("chosen", position),
+        ),
+        button("×", "unpin", position, className="unpin", aria_label=f"Unpin {name}"),
+    ]
+    return each("pinned", tag(html.Span, chip, className="pin", style={"--colour": slot("colour")}))
+
+
+def zones() -> Template:
+    """The counts of each verdict, which also highlight those areas without any dragging."""
+    buttons = [
+        button(
+            [tag(html.B, slot(f"first.data.counts.{code}")), f" {wording.VERDICTS[code].lower()}"],
+            "highlight",
+            same("highlight", f"verdict:{code}", "", f"verdict:{code}"),
+            className=f"zone verdict verdict-{code}",
+            title="Highlight these areas on the map",
+            aria_pressed=same("highlight", f"verdict:{code}"),
+            data_sign=wording.SIGNS[code],
+            data_key=code,
+        )
+        for code in map(int, (Verdict.BELOW, Verdict.UNCERTAIN, Verdict.ABOVE))
+    ]
+    return given("first.data", buttons)
+
+
+def v_plot() -> Any:
+    config: Any = figures.CONFIG | {"staticPlot": True}
+    return dcc.Graph(id="vplot-graph", figure=figures.v_plot(), config=config, responsive=True)
+
+
+def wave_plot(manifest: Manifest) -> Any:
+    config: Any = figures.CONFIG
+    return dcc.Graph(
+        id="wave-graph", figure=figures.wave_plot(manifest.average), config=config, responsive=True
+    )
+
+
+def panel() -> Template:
+    """The open tab's saved components."""
+    states = {"loading": note("Loading…"), "unreachable": failure("This tab")}
+    shown = using("panel", when("state", states, slot("content")))
+    return same("tab", "charts", None, given("first", shown, note(wording.NO_MAPS)))

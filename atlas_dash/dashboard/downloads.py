@@ -1,0 +1,27 @@
+"""A series' CSV files. All series' have the same columns, so that the browser can join two maps' rows."""
+
+import numpy as np
+import pandas as pd
+
+from atlas_dash import wording
+from atlas_dash.export.write import csv_bytes, notice
+from model.bundle import table as long_table
+from model.bundle.format import Entry
+from model.bundle.read import Bundle
+from model.core.verdict import verdicts
+
+
+def areas_csv(bundle: Bundle, entry: Entry) -> bytes:
+    """A row for each area, in the map's order."""
+    table = long_table.estimates_table(bundle, [entry]).reindex(columns=[*long_table.COLUMNS, "note"])
+    groups = bundle.groups.reset_index(drop=True).add_prefix("group_").astype("str")
+    return _finished(table.join(groups), bundle, entry)
+
+
+def groups_csv(bundle: Bundle, entry: Entry) -> bytes:
+    return _finished(long_table.groups_table(bundle, [entry]), bundle, entry)
+
+
+def _finished(table: pd.DataFrame, bundle: Bundle, entry: Entry) -> bytes:
+    labels = np.array(wording.VERDICTS)[verdicts(table)]
+    return csv_bytes(table.assign(verdict=labels, notice=notice(bundle.manifest, entry)))

@@ -1,0 +1,1 @@
+"""The dashboard as files. `atlas publish` writes them all, and `atlas serve` makes them on demand."""

@@ -1,0 +1,116 @@
+"""The one adapter between Dash and a host that only serves files.
+
+It asks the app for its page, layout and callbacks, as a browser would, and changes four things:
+
+- Scripts move to a folder named for the libraries' versions, without the file times in their names.
+- The layout and callbacks get names that end in `.json`, since Dash insists on that content type, and that do
+  not start with an underscore, since some hosts skip those. `ADAPTER` sends Dash's two requests there.
+- The page loses the settings that differ from run to run, which only server callbacks use.
+- The content security policy goes in the page, since plain hosts set no headers.
+"""
+
+import base64
+import hashlib
+import html
+import json
+import pkgutil
+import re
+from functools import partial
+
+from dash import Dash
+from dash.fingerprint import check_fingerprint
+
+from atlas_dash.dashboard.edition import Edition, assets, code_folder, libraries_folder
+from model.bundle.format import INDEX, Manifest, SiteFiles
+from model.config.page import TILE_ADDRESS
+
+PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="referrer" content="strict-origin">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="edition" content="{edition}">
+<title>{title}</title>
+{links}
+</head>
+<body>
+<p id="opening">Loading the atlas. It needs JavaScript. If this stays, check your connection and reload.</p>
+{body}
+</body>
+</html>
+"""
+
+# Modules run before this event, so Dash finds the callbacks' functions in place.
+ADAPTER = """{
+const direct = fetch;
+window.fetch = (url, options) => direct(String(url).replace(/^.*_dash-(\\w+)$/, "FOLDER/$1.json"), options);
+addEventListener("DOMContentLoaded", () => new DashRenderer());
+}"""
+
+UNSTEADY = ("end_id", "python_version")
+
+
+def dash_files(app: Dash, edition: Edition) -> SiteFiles:
+    app.index_string = "{%app_entry%}\n{%config%}\n{%scripts%}\n{%renderer%}"
+    app.renderer = ADAPTER.replace("FOLDER", edition.frame_folder)
+    client = app.server.test_client()
+    body = re.sub(r"/_dash-component-suites/([^\"']+)", _script_address, client.get("/").text)
+    body = re.sub(r'(?<=type="application/json">).*?(?=</script>)', _steady_config, body)
+    page = PAGE.format(
+        policy=html.escape(_policy(edition.manifest, body), quote=False),
+        edition=edition.folder,
+        title=html.escape(edition.manifest.title),
+        links=_links(edition),
+        body=body,
+    )
+    files: SiteFiles = {INDEX: page.encode}
+    for name in ("layout", "dependencies"):
+        files[f"{edition.frame_folder}/{name}.json"] = partial(bytes, client.get(f"/_dash-{name}").data)
+    for package, names in app.registered_paths.items():
+        for name in sorted(name for name in names if name.endswith(".js")):
+            files[f"{libraries_folder()}/{package}/{name}"] = partial(_script, package, name)
+    return files
+
+
+def _script(package: str, name: str) -> bytes:
+    return pkgutil.get_data(package, name) or b""
+
+
+def _script_address(found: re.Match[str]) -> str:
+    return f"{libraries_folder()}/{check_fingerprint(found[1])[0]}"
+
+
+def _steady_config(found: re.Match[str]) -> str:
+    config = {key: value for key, value in json.loads(found[0]).items() if key not in UNSTEADY}
+    return json.dumps(config, sort_keys=True).replace("<", "\\u003c")
+
+
+def _links(edition: Edition) -> str:
+    relations = {".css": "stylesheet", ".js": "modulepreload", ".svg": "icon"}
+    first = (f"{edition.folder}/catalogue.json", f"{edition.frame_folder}/map.json")
+    return "\n".join(
+        [
+            *(f'<link rel="{relations[p.suffix]}" href="{code_folder()}/{p.name}">' for p in assets()),
+            *(f'<link rel="preload" as="fetch" crossorigin href="{path}">' for path in first),
+            f'<script type="module" src="{code_folder()}/main.js"></script>',
+        ]
+    )
+
+
+def _policy(manifest: Manifest, body: str) -> str:
+    tiles = TILE_ADDRESS.fullmatch(manifest.page.tiles)
+    tile_host = (tiles["origin"] or "").replace("{s}", "*") if tiles else ""
+    inline = re.findall(r'(?s)<script(?: id="_dash-renderer"[^>]*)?>(.*?)</script>', body)
+    hashes = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in inline)
+    rules = {
+        "default-src": "'self'",
+        "script-src": " ".join(["'self'", *(f"'sha256-{one}'" for one in hashes)]),
+        "style-src": "'self' 'unsafe-inline'",  # Dash, plotly and Leaflet add their own style elements
+        "img-src": f"'self' data: blob: {tile_host}".strip(),
+        "object-src": "'none'",
+        "base-uri": "'none'",
+        "form-action": "'none'",
+    }
+    return "; ".join(f"{name} {value}" for name, value in rules.items())
