@@ -29,8 +29,8 @@ function partner() {
   const others = view.catalogue.series.filter((series) => series.id !== id);
   const twins = view.catalogue.order.measure.map((measure) => nearest({ ...name, measure }));
   const cousins = others.filter((series) => series.name.sex === name.sex);
-  return ([...twins, ...cousins].find((series) => series.id !== id && series.status === "ready") ?? others[0])
-    .id;
+  const best = [...twins, ...cousins].find((series) => series.id !== id && series.status === "ready");
+  return (best ?? others[0]).id;
 }
 
 const saving = (save) => (kind) => save(kind).catch(() => update({ alert: { kind: "unsaved" } }));
@@ -38,7 +38,7 @@ const saving = (save) => (kind) => save(kind).catch(() => update({ alert: { kind
 const ACTIONS = {
   visit: (area) => visit(Number(area)),
   unpin: (area) => unpin(Number(area)),
-  zoom: (at) => zoomTo(view.shapes.zooms[at].box),
+  zoom: (at) => at && zoomTo(view.shapes.zooms[at].box),
   compare: () => update({ beside: view.beside ? "" : partner() }),
   second: (beside) => update({ beside }),
   clear: () => update({ highlight: "", listed: "" }),
@@ -76,24 +76,22 @@ function stepThroughTabs(event) {
 
 export function obeyButtons() {
   const identity = ({ dataset, value }) => `${dataset.action} ${dataset.key ?? value}`;
+  const on = (event, listener) => byId("atlas").addEventListener(event, ({ target }) => listener(target));
   let last = null; // Dash replaces a part's elements, so the focus is put back on the same button
-  document.body.addEventListener("focusin", ({ target }) => {
-    const holder = /** @type {Element} */ (target).parentElement.closest("[id]");
-    last = /** @type {any} */ (target).dataset.action && {
-      holder,
-      identity: identity(/** @type {any} */ (target)),
-    };
+  on("focusin", (target) => {
+    last = target.dataset.action && { holder: target.parentElement.closest("[id]"), was: identity(target) };
   });
-  document.body.addEventListener("click", ({ target }) => {
-    const button = /** @type {any} */ (target).closest("[data-action]");
-    if (!button) last = null;
-    if (!(/** @type {Element} */ (target).closest("#download summary"))) byId("download").open = false;
+  on("change", (menu) => menu.matches("select") && act(menu.name, menu.value));
+  on("click", (target) => {
+    const button = target.closest("[data-action]");
+    if (!target.closest("#download summary")) byId("download").open = false;
     if (button) act(button.dataset.action, button.value);
+    else last = null;
   });
   new MutationObserver(() => {
     if (!last || document.activeElement !== document.body) return;
     const buttons = [...last.holder.querySelectorAll("[data-action]:enabled")];
-    const again = buttons.find((one) => identity(one) === last.identity) ?? buttons.at(-1);
+    const again = buttons.find((one) => identity(one) === last.was) ?? buttons.at(-1);
     again?.focus({ preventScroll: true });
   }).observe(byId("atlas"), { childList: true, subtree: true });
   byId("tabs").addEventListener("keydown", stepThroughTabs);

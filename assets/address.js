@@ -36,23 +36,17 @@ export function readAddress() {
 
 export function readPins() {
   const query = new URLSearchParams(location.search);
-  const areas = (key) =>
-    query
-      .getAll(key)
-      .map((id) => view.shapes.ids.indexOf(id))
-      .filter((area) => area >= 0);
+  const positions = (key) => query.getAll(key).map((id) => view.shapes.ids.indexOf(id));
+  const areas = (key) => positions(key).filter((area) => area >= 0);
   const pins = [...new Set(areas("pin"))].slice(0, view.catalogue.scale.pins.length);
   update({ pins, chosen: areas("area")[0] ?? pins.at(-1) ?? null, via: "" });
 }
 
 function write() {
   const [query, { ids }] = [new URLSearchParams(), view.shapes];
-  for (const [suffix, series] of Object.entries({
-    "": nearest(view),
-    2: byIdentity(view.beside),
-  }).reverse()) {
-    for (const part of NAME_PARTS) if (series?.name[part]) query.set(part + suffix, series.name[part]);
-  }
+  for (const [at, series] of [nearest(view), byIdentity(view.beside)].entries())
+    for (const part of NAME_PARTS)
+      if (series?.name[part]) query.set(at ? `${part}2` : part, series.name[part]);
   for (const area of view.pins) query.append("pin", ids[area]);
   if (view.chosen !== (view.pins.at(-1) ?? null)) query.set("area", ids[view.chosen]);
   for (const [key, usual] of Object.entries(view.catalogue.settings))

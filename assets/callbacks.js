@@ -9,6 +9,8 @@ import { NAME_PARTS } from "./series.js";
 import { view, watch } from "./view.js";
 import { waveFigure } from "./wave.js";
 
+const UNHURRIED_MS = 200; // nothing on the Charts tab waits for the store
+
 /** Each property's latest value. One that has not changed is not sent, so that Dash does not redraw it. */
 const latest = new Map();
 const isNews = (key, value) => latest.get(key) !== latest.set(key, JSON.stringify(value)).get(key);
@@ -31,12 +33,20 @@ export const callbacks = {
   },
 };
 
+/** html.Select has no value of its own, and its options would each slow every update of the page. */
+function setMenu(menu, { options, value }, news) {
+  if (news.options) menu.replaceChildren(...options.map((option) => new Option(option.label, option.value)));
+  if (Object.keys(news).length || menu !== document.activeElement) menu.value = value;
+}
+
 function show(templates) {
   for (const [id, template] of Object.entries(templates)) {
-    const props = Object.entries(fill(template, facts)).filter(([name, value]) =>
-      isNews(`${id}.${name}`, value),
+    const props = fill(template, facts);
+    const news = Object.fromEntries(
+      Object.entries(props).filter(([key, now]) => isNews(`${id}.${key}`, now)),
     );
-    if (props.length) dash_clientside.set_props(id, Object.fromEntries(props));
+    if (byId(id)?.matches("select")) setMenu(byId(id), props, news);
+    else if (Object.keys(news).length) dash_clientside.set_props(id, news);
   }
 }
 
@@ -68,12 +78,16 @@ function storeView() {
 }
 
 export function followView({ frame, area }) {
-  const [wave, store] = [afterPaint(drawWave), afterPaint(storeView)];
+  const wave = afterPaint(drawWave);
+  let timer;
   watch(null, (changed) => {
+    // The card keeps its height under the pointer, or it would move the V-plot's dots away.
+    byId("area").style.height = view.hover === null ? "" : `${byId("area").offsetHeight}px`;
     show(area);
     wave();
     if (changed.size === 1 && changed.has("hover")) return;
     show(frame);
-    store();
+    clearTimeout(timer);
+    timer = setTimeout(storeView, view.tab === "charts" ? UNHURRIED_MS : 0);
   });
 }

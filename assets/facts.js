@@ -2,10 +2,7 @@
 
 import { describe } from "./highlight.js";
 import { NAME_PARTS, figures, nearest, pick } from "./series.js";
-import { focus, view } from "./view.js";
-
-const MOST_BUTTONS = 11;
-const LONGEST_BUTTON = 14; // letters
+import { focus, pinned, view } from "./view.js";
 
 /** A part's options, among the series that agree with `current` on the parts before it. */
 function options(part, current) {
@@ -18,8 +15,8 @@ function options(part, current) {
 }
 
 /** The legend's two ends. Maps of different measures share the plain ones. */
-export function legendEnds(...series) {
-  const ends = series.filter(Boolean).map((one) => one.ends);
+function ends() {
+  const ends = [view.first, view.second].filter(Boolean).map((one) => one.ends);
   return ends.length && ends.every(([lower]) => lower === ends[0][0]) ? ends[0] : ["Lower", "Higher"];
 }
 
@@ -50,26 +47,14 @@ const FACTS = {
   fitting,
   picked: () => nearest(view),
   choices: () => Object.fromEntries(NAME_PARTS.map((part) => [part, options(part, nearest(view)?.name)])),
-  everySeries: () =>
-    (view.beside ? view.catalogue.series : []).map(({ id, title }) => ({ value: id, label: title })),
-  zooms: () => view.shapes.zooms.map(({ name }, at) => ({ value: `${at}`, label: name })),
-  zoomsFit: ({ shapes: { zooms } }) =>
-    zooms.length > 1 &&
-    zooms.length <= MOST_BUTTONS &&
-    zooms.every(({ name }) => name.length <= LONGEST_BUTTON),
-  ends: () => legendEnds(view.first, view.second),
+  ends,
+  zooms: () => [{ value: "", label: "Zoom to…" }, ...view.shapes.zooms],
   shadingNote: () => view.catalogue.shadingNotes[view.shading],
   highlighted: () => view.selection && describe(view.selection),
-  pinned: () =>
-    view.pins.map((position, place) => ({
-      position,
-      number: place + 1,
-      name: view.shapes.heading(position),
-      colour: view.catalogue.scale.pins[place],
-    })),
+  pinned,
 };
 
 export const facts = Object.create(
   view,
-  Object.fromEntries(Object.entries(FACTS).map(([name, fact]) => [name, { get: () => fact(view) }])),
+  Object.fromEntries(Object.entries(FACTS).map(([name, fact]) => [name, { get: () => fact() }])),
 );

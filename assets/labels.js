@@ -13,8 +13,9 @@ export function placeLabels(context, frame) {
   const { shapes } = view;
   const labels = [];
   const widthOf = (text) => context.measureText(text).width;
-  const onLand = ([x, y]) => shapes.at(frame.left + x / frame.scale, frame.top + y / frame.scale, 0) !== null;
-  let style;
+  const areaAt = (at) => shapes.at(frame.left + at[0] / frame.scale, frame.top + at[1] / frame.scale, 0);
+  const seaFirst = (a, b) => Number(areaAt(a) !== null) - Number(areaAt(b) !== null);
+  let style = { fillStyle: "#16283C", font: font(12, 600) };
 
   function add(text, places, dot) {
     const options = places.map(([x, y]) => ({ text, x, y, half: widthOf(text) / 2 + 3, style, dot }));
@@ -24,7 +25,7 @@ export function placeLabels(context, frame) {
     if (free) labels.push(free);
   }
 
-  Object.assign(context, (style = { fillStyle: "#16283C", font: font(12, 600) }));
+  Object.assign(context, style);
   for (const { name, box } of shapes.presets) {
     const radius = ((box[2] - box[0]) * frame.scale) / 2;
     if (radius > 60) continue;
@@ -35,13 +36,10 @@ export function placeLabels(context, frame) {
       [x - half, y + gap + 8],
       [x + half, y + gap + 8],
     ];
-    add(
-      name,
-      sides.sort((a, b) => onLand(a) - onLand(b)),
-      radius < 20 && [x, y],
-    );
+    add(name, sides.sort(seaFirst), radius < 20 && [x, y]);
   }
-  Object.assign(context, (style = { fillStyle: "#2F3C49", font: font(11, 500) }));
+  style = { fillStyle: "#2F3C49", font: font(11, 500) };
+  Object.assign(context, style);
   for (const { text, at, size } of shapes.labels) {
     if (size * frame.scale > 0.6 * widthOf(text)) add(text, [toPixels(frame, at)]);
   }

@@ -9,8 +9,10 @@ import { togglePin, update, view, watch } from "./view.js";
 
 const MARGIN = 80; // pixels drawn beyond each edge, so that a short drag shows no gap
 const PADDING = 12;
+const KEYS = "Arrow keys move, plus and minus zoom, Enter pins the middle area.";
 export const maps = [];
 
+/** @param {number[]} point */
 const toLatLng = ([x, y]) => {
   const { origin, unit } = view.shapes;
   return L.CRS.EPSG3857.pointToLatLng(L.point(origin[0] + x * unit, origin[1] + y * unit), 0);
@@ -33,10 +35,7 @@ class AreaMap {
     this.label = el("div", { class: "hover-label", hidden: "" });
     this.container.append(el("div", { class: "cross" }), this.label);
     this.container.setAttribute("role", "application");
-    this.container.setAttribute(
-      "aria-label",
-      `${key} map. Arrow keys move, plus and minus zoom, Enter pins the middle area.`,
-    );
+    this.container.setAttribute("aria-label", `${key} map. ${KEYS}`);
     this.#addTiles();
     leaflet.on("move", () =>
       this.#lead((other) => other.setView(leaflet.getCenter(), leaflet.getZoom(), { animate: false })),
@@ -75,7 +74,7 @@ class AreaMap {
     if (tiles.credit) this.container.append(el("div", { class: "tile-credit" }, tiles.credit));
   }
 
-  /** The zoom at which a box on the grid fills the map. */
+  /** The zoom at which a box on the grid fills the map. @param {number[]} box */
   #zoomFor([left, top, right, bottom], padding) {
     const { x, y } = this.leaflet.getSize();
     return Math.log2(

@@ -35,14 +35,16 @@ function hatch(pixels, width, start, end) {
 /** Sizes the canvas to the frame, and colours the areas. */
 export function paintFills(canvas, frame, data) {
   const [{ shapes }, mask] = [view, view.selection?.mask];
-  const { runs, image } = (frame.cover ??= findRuns(shapes, frame));
+  frame.cover ??= findRuns(shapes, frame);
+  const { runs, image } = frame.cover;
   const [pixels, colours] = [new Int32Array(image.data.buffer), data && coloursOf(data)];
   const [palette, faded] = [data && Int32Array.from(colours.values, packed), packed(FADED)];
   for (let i = 0; i < runs.length; i += 3) {
     const area = runs[i];
-    if (!data || (mask && !mask[area])) pixels.fill(faded, runs[i + 1], runs[i + 2]);
-    else if (data.verdict[area] === NO_ESTIMATE) hatch(pixels, image.width, runs[i + 1], runs[i + 2]);
-    else pixels.fill(palette[colours.codes[area]], runs[i + 1], runs[i + 2]);
+    const shown = data && (!mask || mask[area]);
+    const colour = shown ? palette[colours.codes[area]] : faded;
+    if (shown && data.verdict[area] === NO_ESTIMATE) hatch(pixels, image.width, runs[i + 1], runs[i + 2]);
+    else for (let at = runs[i + 1], end = runs[i + 2]; at < end; at++) pixels[at] = colour; // `fill` is slower
   }
   if (canvas.width !== image.width || canvas.height !== image.height)
     Object.assign(canvas, { width: image.width, height: image.height });
@@ -61,11 +63,7 @@ export function hatchedPatch(width, height) {
   const image = new ImageData(DENSITY * width, DENSITY * height);
   for (let y = 0; y < image.height; y++)
     hatch(new Int32Array(image.data.buffer), image.width, y * image.width, (y + 1) * image.width);
-  const canvas = el("canvas", {
-    width: image.width,
-    height: image.height,
-    style: `width: ${width}px; height: ${height}px`,
-  });
+  const canvas = el("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
@@ -106,10 +104,11 @@ export function paintMarks(context, frame, hover) {
       Object.assign(context, { lineWidth: 4.5 / frame.scale, strokeStyle: "white" }).stroke(path);
       Object.assign(context, { lineWidth: 2 / frame.scale, strokeStyle: colour }).stroke(path);
     });
-  pins.forEach((area, place) => mark(area, catalogue.scale.pins[place]));
+  for (const [place, area] of pins.entries()) mark(area, catalogue.scale.pins[place]);
   for (const area of [view.chosen, hover])
     if (area !== null && (area === hover || !pins.includes(area))) mark(area, catalogue.figures.ink);
   const markers = pinMarkers(frame);
-  paintLabels(context, (frame.labels ??= placeLabels(context, frame)), markers);
-  markers.forEach(({ x, y }, place) => pinMarker(context, x, y, place + 1, catalogue.scale.pins[place]));
+  frame.labels ??= placeLabels(context, frame);
+  paintLabels(context, frame.labels, markers);
+  for (const [at, { x, y }] of markers.entries()) pinMarker(context, x, y, at + 1, catalogue.scale.pins[at]);
 }

@@ -5,6 +5,7 @@ import { update } from "./view.js";
 const NUDGE = 12; // pixels
 let [latest, resting] = [[0, 0], null];
 
+/** @param {any} event */
 function follow({ clientX, clientY }) {
   latest = [clientX, clientY];
   if (resting && Math.hypot(clientX - resting[0], clientY - resting[1]) > NUDGE) resting = null;

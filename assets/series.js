@@ -41,6 +41,7 @@ export function figures(data, area) {
     ...view.catalogue.verdicts[code],
     code,
     known,
+    narrowly: code % 2 === 0 && data.p10[area] <= 100 && data.p90[area] >= 100, // likely, though 80% holds 1
     colour: pick(coloursOf(data), area),
     ratio: text(ratio("p50")),
     interval60: text(`${ratio("p20")}–${ratio("p80")}`),

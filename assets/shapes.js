@@ -20,13 +20,6 @@ export class Shapes {
     this.order = Int32Array.from(rings.keys()).sort((a, b) => this.widths[b] - this.widths[a]);
     this.extent = this.boxOf(this.order);
     this.outline = this.#outline(outline);
-    // The outlined groups stand in where the atlas names no places to zoom to.
-    const region = (name, at) => ({
-      name,
-      box: this.boxOf(this.order.filter((area) => this.regions.codes[area] === at)),
-    });
-    const places = rest.presets.length ? rest.presets : (this.regions?.labels.map(region) ?? []);
-    this.zooms = [{ name: "Whole map", box: this.extent }, ...places];
   }
 
   #measure(area) {
@@ -112,6 +105,7 @@ export class Shapes {
 }
 
 /** A frame says where the grid is on a canvas: {left, top, scale, width, height, margin, areas}. */
+/** @type {(frame: any, point: number[]) => number[]} */
 export const toPixels = (frame, [x, y]) => [(x - frame.left) * frame.scale, (y - frame.top) * frame.scale];
 
 export const centre = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];

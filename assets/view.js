@@ -50,6 +50,16 @@ function flush() {
 /** The area that the sentence is about. */
 export const focus = () => view.hover ?? view.chosen;
 
+export const pinned = () =>
+  view.pins.map((position, at) => {
+    return {
+      position,
+      number: at + 1,
+      name: view.shapes.heading(position),
+      colour: view.catalogue.scale.pins[at],
+    };
+  });
+
 /** Choose an area, and pin it if there is room. */
 export function choose(area, via = "") {
   const room = view.pins.length < view.catalogue.scale.pins.length && !view.pins.includes(area);

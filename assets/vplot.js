@@ -8,23 +8,19 @@ import { togglePin, update, view, watch } from "./view.js";
 
 const REACH = 14; // pixels from the pointer to a dot that it picks
 const DRAG = 5;
+const STEPS = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: -25, ArrowUp: 25, Home: -Infinity, End: Infinity };
 
 /** Conversions between the figure's axes and pixels, at a given size. */
 function axesFor(width, height) {
   const { margin, xaxis, yaxis } = view.catalogue.figures.vplot.layout;
-  const line =
-    ([a, b], [c, d]) =>
-    (value) =>
-      c + ((value - a) * (d - c)) / (b - a);
-  const [across, up] = [
-    [margin.l, width - margin.r],
-    [height - margin.b, margin.t],
-  ];
+  const line = (a, b, c, d) => (value) => c + ((value - a) * (d - c)) / (b - a);
+  const [[low, high], [least, most]] = [xaxis.range, yaxis.range];
+  const [left, right, bottom, top] = [margin.l, width - margin.r, height - margin.b, margin.t];
   return {
-    x: line(xaxis.range, across),
-    y: line(yaxis.range, up),
-    ratio: line(across, xaxis.range),
-    confidence: line(up, yaxis.range),
+    x: line(low, high, left, right),
+    y: line(least, most, bottom, top),
+    ratio: line(left, right, low, high),
+    confidence: line(bottom, top, least, most),
   };
 }
 
@@ -53,24 +49,18 @@ export function paintDotMarks(context, width, height, hover, box = parseHighligh
   if (!data) return;
   if (box) {
     const [left, right, bottom, top] = [axes.x(box[0]), axes.x(box[1]), axes.y(box[2]), axes.y(box[3])];
-    Object.assign(context, { strokeStyle: figures.ink, lineWidth: 1 }).strokeRect(
-      left,
-      top,
-      right - left,
-      bottom - top,
-    );
+    Object.assign(context, { strokeStyle: figures.ink, lineWidth: 1 });
+    context.strokeRect(left, top, right - left, bottom - top);
   }
   view.pins.forEach((area, index) => {
     if (data.verdict[area] !== NO_ESTIMATE)
       pinMarker(context, ...place(axes, data, area), index + 1, scale.pins[index]);
   });
   if (hover === null || data.verdict[hover] === NO_ESTIMATE || view.pins.includes(hover)) return;
-  const rings = [
-    [8, "white"],
-    [6.5, figures.ink],
-    [4, pick(coloursOf(data), hover)],
-  ];
-  for (const [radius, colour] of rings) disc(context, ...place(axes, data, hover), radius, colour);
+  const [x, y] = place(axes, data, hover);
+  disc(context, x, y, 8, "white");
+  disc(context, x, y, 6.5, figures.ink);
+  disc(context, x, y, 4, pick(coloursOf(data), hover));
 }
 
 function listen(surface, drawMarks) {
@@ -94,20 +84,9 @@ function listen(surface, drawMarks) {
 
   function boxTo(end) {
     const [now, edge] = [axes(), view.catalogue.scale.axis + 0.03];
-    const sides = (values, low, high) => values.map((value) => clamp(value, low, high)).sort((a, b) => a - b);
-    const ends = [start, end];
-    return [
-      ...sides(
-        ends.map((at) => now.ratio(at.offsetX)),
-        -edge,
-        edge,
-      ),
-      ...sides(
-        ends.map((at) => now.confidence(at.offsetY)),
-        -2,
-        102,
-      ),
-    ];
+    const across = [start, end].map((at) => clamp(now.ratio(at.offsetX), -edge, edge));
+    const up = [start, end].map((at) => clamp(now.confidence(at.offsetY), -2, 102));
+    return [across, up].flatMap((sides) => sides.sort((a, b) => a - b));
   }
 
   surface.addEventListener("pointerdown", (event) => {
@@ -126,10 +105,8 @@ function listen(surface, drawMarks) {
   surface.addEventListener("pointerup", (event) => {
     if (!start) return;
     const area = dotAt(event);
-    if (box)
-      update({
-        highlight: `box:${box.map((side, index) => (index < 2 ? Math.exp(side).toFixed(3) : Math.round(side)))}`,
-      });
+    const sides = box?.map((side, index) => (index < 2 ? Math.exp(side).toFixed(3) : Math.round(side)));
+    if (sides) update({ highlight: `box:${sides}` });
     else if (area !== null) togglePin(area);
     else update({ highlight: "" });
   });
@@ -145,9 +122,7 @@ function listen(surface, drawMarks) {
 function stepThrough(event) {
   const data = view.first?.data;
   if (event.key === "Enter" && view.hover !== null) return togglePin(view.hover);
-  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: -25, ArrowUp: 25, Home: -Infinity, End: Infinity }[
-    event.key
-  ];
+  const step = STEPS[event.key];
   if (!step || !data) return;
   event.preventDefault();
   const order = estimated(data).sort((a, b) => data.x[a] - data.x[b]);

@@ -2,7 +2,7 @@
 
 import { clamp } from "./dom.js";
 import { NO_ESTIMATE, figures } from "./series.js";
-import { view } from "./view.js";
+import { pinned, view } from "./view.js";
 
 const PERCENTILES = ["p10", "p20", "p50", "p80", "p90"];
 const ROW = 12; // pixels for each interval bar
@@ -14,13 +14,10 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 /** The density on the axis, with an area of 1 under it. */
 function curve(data, area) {
   const points = view.catalogue.scale.wavePoints;
-  const [from, step] = [
-    data.waveFrom[area] / 1000,
-    Math.max(data.waveTo[area] - data.waveFrom[area], 1) / 1000 / (points - 1),
-  ];
-  const heights = Array.from(
-    { length: points },
-    (_, point) => data.waves.charCodeAt(area * points + point) - ZERO,
+  const from = data.waveFrom[area] / 1000;
+  const step = Math.max(data.waveTo[area] - data.waveFrom[area], 1) / 1000 / (points - 1);
+  const heights = [...data.waves.slice(area * points, (area + 1) * points)].map(
+    (c) => c.charCodeAt(0) - ZERO,
   );
   const total = step * heights.reduce((sum, height) => sum + height) || 1;
   return { x: heights.map((_, point) => from + point * step), y: heights.map((height) => height / total) };
@@ -37,15 +34,9 @@ function between({ x, y }, low, high) {
 }
 
 function chosenWaves(hover) {
-  const { scale, figures } = view.catalogue;
-  const [series, lead] = [view.first, hover ?? view.chosen];
-  const waves = view.pins.map((area, place) => ({
-    series,
-    area,
-    colour: scale.pins[place],
-    number: place + 1,
-  }));
-  if (lead !== null && !view.pins.includes(lead)) waves.push({ series, area: lead, colour: figures.ink });
+  const [series, lead, { ink }] = [view.first, hover ?? view.chosen, view.catalogue.figures];
+  const waves = pinned().map((pin) => ({ ...pin, series, area: pin.position }));
+  if (lead !== null && !view.pins.includes(lead)) waves.push({ series, area: lead, colour: ink });
   const leading = waves.find(({ area }) => area === lead);
   if (leading) leading.filled = true;
   if (leading && view.second) waves.push({ ...leading, series: view.second, filled: false, dash: "dot" });
@@ -86,11 +77,7 @@ export function waveFigure(height, hover = null) {
     const side = at[4] < 0.8 * scale.axis ? 4 : 0;
     const tag = `${wave.number ?? ""}${wave.dash ? " second map" : ""}`;
     const text = at.map((_, point) => (point === side && waves.length > 1 ? ` ${tag} ` : ""));
-    const labels = {
-      text,
-      textposition: side ? "middle right" : "middle left",
-      textfont: { color, size: 10 },
-    };
+    const labels = { text, textposition: `middle ${side ? "right" : "left"}`, textfont: { color, size: 10 } };
     return [
       ...(wave.filled ? [band(at[0], at[4]), band(at[1], at[3])] : []),
       { ...styles.curve, ...shape, hovertext, line: { ...styles.curve.line, color, dash } },

@@ -1,6 +1,6 @@
 """Find an area by its name, its code or a place inside it, whatever the accents and case.
 
-`Finder` suggests areas on the command line. The page's search is `assets/find.js`, which is given these tables.
+`Finder` suggests areas on the command line. The page's search is `assets/find.js`, which uses these tables.
 """
 
 import re

@@ -15,6 +15,7 @@ SEXES = {"male": "Males", "female": "Females", "persons": "Persons"}
 SIMULATED = f"{table.SIMULATED} data: these are not real cancer rates."
 PRIVATE = f"{table.PRIVATE} made from exact counts. Do not publish or share."
 PRIVATE_IMPORT = f"{table.PRIVATE} not cleared for release. Do not publish or share."
+APPROXIMATE = "Waves and some intervals are approximate: they were rebuilt from percentiles."
 NO_MAPS = "There are no maps in this atlas."
 NONE_LIKELY = "No area is clearly above or below average. Real differences may be too small to see."
 VERDICTS = ("Likely below", "Uncertain", "Likely above", "No estimate")  # by `Verdict`
@@ -60,11 +61,10 @@ def protection(manifest: Manifest) -> str:
 
 def notices(manifest: Manifest, entry: Entry | None = None) -> list[str]:
     """What must go with any copy of the figures."""
-    approximate = "Waves and some intervals are approximate: they were rebuilt from percentiles."
     wanted = (
         (SIMULATED, manifest.simulated),
         (PRIVATE_IMPORT if all_imported(manifest) else PRIVATE, manifest.private),
-        (approximate, entry is not None and entry.approximate),
+        (APPROXIMATE, entry is not None and entry.approximate),
     )
     return [notice for notice, applies in wanted if applies]
 

@@ -3,8 +3,8 @@
     python -m benchmarks.dashboard [BOUNDARY_FILE ...]
 
 Without files it makes maps of 2,150, 7,907 and 60,000 areas. Each app is timed from the click until the new
-colours and words are on screen. A switch is to a series that the browser has not seen, and a cold one is to a series
-that the server has not yet read from disk either; the baseline holds every table in memory.
+colours and words are on screen. A switch is to a series that the browser has not seen, and a cold one is to a
+series that the server has not yet read from disk either; the baseline holds every table in memory.
 """
 
 import json
@@ -170,7 +170,8 @@ def time_atlas(browser: Browser, address: str) -> dict[str, float]:
     toggle = median(lambda turn: timed(page, click, switched % str(turn % 2 == 0).lower()))
 
     def switch(turn: int) -> float:
-        choose = f"dash_clientside.set_props('pick-cancer', {{value: 'Cancer {turn}'}})"
+        choose = f"const menu = document.getElementById('pick-cancer'); menu.selectedIndex = {turn};"
+        choose += "menu.dispatchEvent(new Event('change', {bubbles: true}))"
         return timed(page, choose, f"document.getElementById('heading').textContent.includes(' {turn}:')")
 
     cold = median(switch)

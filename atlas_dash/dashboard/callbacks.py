@@ -12,6 +12,7 @@ from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc
 
+from atlas_dash import wording
 from atlas_dash.dashboard import cards
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import tabs
@@ -32,16 +33,8 @@ SETTINGS = {
     "listed": "",  # "on" where the map follows the table's filters
 }
 
-# The component `pick-NAME` gives its value to the setting or action NAME, and shows what is on the right.
-CONTROLS = {
-    "cancer": slot("picked.name.cancer"),
-    "period": slot("picked.name.period"),
-    "second": slot("beside"),
-    "zoom": None,
-    "filter": slot("filter"),
-    "verdict": slot("verdict"),
-    "group": slot("group"),
-}
+# For each name here, the `value` of the component `pick-NAME` and the setting NAME follow each other.
+CONTROLS = ["filter"]
 
 POLL_MS = 1500
 
@@ -80,17 +73,38 @@ def _by_id(outputs: Outputs) -> dict[str, dict[str, Template]]:
     return components
 
 
+def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
+    """Each menu's options and value."""
+
+    def options(labels: dict[str, str]) -> list[dict[str, str]]:
+        return [{"value": value, "label": label} for value, label in labels.items()]
+
+    verdicts = {str(code): label for code, label in enumerate(wording.VERDICTS)}
+    groups = {
+        f"{name}:{label}": f"{grouping.title}: {label}"
+        for name, grouping in edition.groupings.items()
+        for label in grouping.labels
+    }
+    series = {entry.name.slug: wording.title(entry) for entry in edition.manifest.series}
+    return {
+        "cancer": (slot("choices.cancer"), slot("picked.name.cancer")),
+        "period": (slot("choices.period"), slot("picked.name.period")),
+        "second": (given("beside", options(series), []), slot("beside")),
+        "zoom": (slot("zooms"), ""),
+        "verdict": (options({"": "Any verdict"} | verdicts), slot("verdict")),
+        "group": (same("tab", "table", options({"": "Any group"} | groups), []), slot("group")),
+    }
+
+
 def _controls(edition: Edition) -> Outputs:
-    outputs = {f"pick-{name}.value": value for name, value in CONTROLS.items()}
-    for part in ("cancer", "period"):
-        outputs[f"pick-{part}.options"] = slot(f"choices.{part}")
+    outputs = {f"pick-{name}.value": slot(name) for name in CONTROLS}
+    for name, (options, value) in _menus(edition).items():
+        outputs |= {f"pick-{name}.options": options, f"pick-{name}.value": value}
     for part in ("measure", "sex"):
         outputs[f"{part}-picker.children"] = cards.switcher(part)
     for part in ("cancer", "measure", "sex", "period"):
         outputs[f"{part}-picker.hidden"] = given(f"choices.{part}.1", False, True)
     return outputs | {
-        "pick-second.options": slot("everySeries"),
-        "pick-zoom.options": slot("zooms"),
         "progress.children": cards.progress(),
         "poll.disabled": given("fitting", False, True),
         "alert.children": cards.alert(),
@@ -102,7 +116,7 @@ def _controls(edition: Edition) -> Outputs:
 def _around_the_maps(edition: Edition) -> Outputs:
     return {
         "atlas.className": given("second", "comparing", "single"),
-        "map-section.className": given("zoomsFit", "with-buttons", ""),
+        "map-section.className": given("shapes.zoomButtons", "with-buttons", ""),
         "zooms.children": cards.zooms(),
         "compare.children": given("second", "Stop comparing", "Compare maps"),
         "download.hidden": given("first.data", False, True),

@@ -62,7 +62,7 @@ def tour(manifest: Manifest) -> Template:
 
 
 def zooms() -> Template:
-    return each("zooms", button(slot("label"), "zoom", slot("value"), className="chip"))
+    return each("shapes.zooms", button(slot("label"), "zoom", slot("value"), className="chip"))
 
 
 def saves(edition: Edition) -> Template:
@@ -140,7 +140,7 @@ def area() -> Template:
         figure("60% interval", "interval60"),
         figure("80% interval", "interval80"),
         figure("Confidence", "confidence"),
-        given("second", None, tag(html.Span, LIKELY)),
+        given("narrowly", tag(html.Span, LIKELY)),
     ]
     absent = {
         "loading": "Loading…",
@@ -166,7 +166,8 @@ def area() -> Template:
     ]
     invitation = tag(
         html.P,
-        "Search for it, or point at the map. Click or tap an area to pin it, and pin up to five to compare them.",
+        "Search for it, or point at the map. Click or tap an area to pin it, and pin up to five to compare "
+        "them.",
         className="invitation",
     )
     head = [

@@ -56,7 +56,7 @@ class Edition:
         self.bundle = bundle
         self.manifest = manifest = bundle.manifest
         # The frame is what stays the same while series are being fitted.
-        fixed = {"series": {"__all__": {"name", "event", "basis"}}}
+        fixed = {"series": {"__all__": {"name", "event", "basis", "age_standardised"}}}
         self.frame_folder = folder_for(
             code_folder(),
             manifest.model_dump_json(exclude={"series"}),

@@ -26,8 +26,8 @@ def tour(manifest: Manifest) -> tuple[tuple[str, str, str], ...]:
         (
             "shading",
             "Shading fades what may be chance",
-            f"Small areas have few {_events(manifest)}, so their figures are uncertain. With confidence shading "
-            "on, only differences that are likely to be real keep their full colour. Try the switch.",
+            f"Small areas have few {_events(manifest)}, so their figures are uncertain. With confidence "
+            "shading on, only differences that are likely to be real keep their full colour. Try the switch.",
         ),
         (
             "vplot-section",
@@ -68,8 +68,8 @@ def method(manifest: Manifest) -> dict[str, list[str]]:
             "ratio is in the 60% interval, and an 80% chance that it is in the 80% interval.",
             "Confidence is the chance that an area is on one side of the average, less the chance that it is "
             f"on the other. From {LIKELY:.0%}, which is odds of four to one, a difference is called likely "
-            "to be real. That is when the 60% interval leaves out 1; the wider 80% interval may still include "
-            "it. Among many areas, some will reach that by chance.",
+            "to be real. That is when the 60% interval leaves out 1; the wider 80% interval may still "
+            "include it. Among many areas, some will reach that by chance.",
             f"Colours run from {1 / RATIO.limit:.2f} to {RATIO.limit:g} times the average. Confidence "
             "shading mixes an uncertain area's colour with the average's yellow.",
             "Evidence of variation, where it is given, is Tango's test of whether the map as a whole varies "
@@ -88,8 +88,8 @@ def _model(manifest: Manifest) -> list[str]:
         return [IMPORTED, f"The displays follow {source}"]
     return [
         "Counts in small areas swing by chance, so each estimate borrows strength from the area's neighbours "
-        f"in a Bayesian spatial model (Leroux, Lei and Breslow 2000). Areas with many {_events(manifest)} are "
-        "changed least. An area that its neighbours cannot explain may be set apart, and its result then "
+        f"in a Bayesian spatial model (Leroux, Lei and Breslow 2000). Areas with many {_events(manifest)} "
+        "are changed least. An area that its neighbours cannot explain may be set apart, and its result then "
         "says so."
         + " This does not apply to the maps that were imported."
         * any(entry.basis.imported for entry in manifest.series),

@@ -11,7 +11,9 @@ from atlas_dash.dashboard.panels import tabs
 from atlas_dash.dashboard.templates import button, tag
 from model.bundle.format import Manifest
 
-MOST_UNSEARCHED = 12  # a longer menu has a search box
+VPLOT_KEYS = (
+    "V-plot of every area's estimate and confidence. Arrow keys step through the areas, and Enter pins one."
+)
 
 
 def page(edition: Edition) -> Any:
@@ -43,11 +45,16 @@ def page(edition: Edition) -> Any:
     return tag(html.Div, parts, id="atlas")
 
 
-def menu(name: str, label: str, *, long: bool = False, labelled: bool = False, **properties: Any) -> Any:
-    """A dropdown with the id `pick-NAME`. Dash names one only by its value, so a group gives it `label`."""
-    dropdown = dcc.Dropdown(id=f"pick-{name}", clearable=False, searchable=long, maxHeight=420, **properties)
-    parts = [tag(html.Label, label, htmlFor=f"pick-{name}"), dropdown] if labelled else dropdown
-    return tag(html.Div, parts, id=f"{name}-picker", className="picker", role="group", aria_label=label)
+def menu(name: str, label: str, *, labelled: bool = False) -> Any:
+    """The browser's own menu, `pick-NAME`, whose choice goes to the setting or action `name`.
+
+    dcc.Dropdown fails axe's checks, both open and closed, and needs 250 kB of script before the first map.
+    """
+    parts = [
+        tag(html.Label, label, htmlFor=f"pick-{name}", className=None if labelled else "unseen"),
+        tag(html.Select, id=f"pick-{name}", name=name),
+    ]
+    return tag(html.Div, parts, id=f"{name}-picker", className="picker")
 
 
 def _switcher(name: str, label: str) -> Any:
@@ -63,9 +70,8 @@ def _header(manifest: Manifest) -> Any:
         tag(html.Span, id="progress"),
         button("How to read this", "tour", "0", id="start-tour"),
     ]
-    cancers = {entry.name.cancer for entry in manifest.series}
     pickers = [
-        menu("cancer", "Cancer", long=len(cancers) > MOST_UNSEARCHED, labelled=True),
+        menu("cancer", "Cancer", labelled=True),
         _switcher("measure", "Measure"),
         _switcher("sex", "Sex"),
         menu("period", "Period", labelled=True),
@@ -84,7 +90,7 @@ def _header(manifest: Manifest) -> Any:
 
 
 def _maps(manifest: Manifest) -> Any:
-    presets = [menu("zoom", "Zoom to", placeholder="Zoom to…"), tag(html.Div, id="zooms", className="chips")]
+    presets = [menu("zoom", "Zoom to"), tag(html.Div, id="zooms", className="chips")]
     download = [tag(html.Summary, "Download", className="tool"), tag(html.Div, id="saves", className="menu")]
     tools = [
         tag(html.Div, presets, id="presets"),
@@ -93,7 +99,7 @@ def _maps(manifest: Manifest) -> Any:
     ]
     switch = [tag(html.Span, className="track"), "Confidence shading"]
     shading = [button(switch, "shading", id="shading", role="switch"), tag(html.P, id="shading-note")]
-    second = menu("second", "Second map", long=len(manifest.series) > MOST_UNSEARCHED)
+    second = menu("second", "Second map")
     source = f"Source: {manifest.page.source}" if manifest.page.source else ""
     parts = [
         tag(html.Div, tools, id="map-tools"),
@@ -126,7 +132,6 @@ def _map(name: str, heading: Any) -> Any:
 
 
 def _charts() -> Any:
-    keys = "V-plot of every area's estimate and confidence. Arrow keys step through the areas, and Enter pins one."
     vplot_head = [
         tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside")]),
         tag(html.Div, id="zones", role="group", aria_label="Highlight areas on the map"),
@@ -134,7 +139,14 @@ def _charts() -> Any:
     vplot = [
         tag(html.Div, id="vplot-plot", className="plot", aria_hidden="true"),
         tag(html.Canvas, id="dots", className="dots"),
-        tag(html.Canvas, id="surface", className="surface", tabIndex=0, role="application", aria_label=keys),
+        tag(
+            html.Canvas,
+            id="surface",
+            className="surface",
+            tabIndex=0,
+            role="application",
+            aria_label=VPLOT_KEYS,
+        ),
     ]
     wave_head = [
         tag(html.H3, ["This area", tag(html.Span, className="aside", id="wave-kind")]),
@@ -157,22 +169,12 @@ def _charts() -> Any:
 
 
 def _panel(edition: Edition) -> Any:
-    verdicts = {"": "Any verdict"} | {str(code): label for code, label in enumerate(wording.VERDICTS)}
-    groups = {"": "Any group"} | {
-        f"{name}:{label}": f"{grouping.title}: {label}"
-        for name, grouping in edition.groupings.items()
-        for label in grouping.labels
-    }
     text = dcc.Input(id="pick-filter", type="text", placeholder=edition.known_by.capitalize(), debounce=0.15)
     filters = [
         tag(html.Label, [tag(html.Span, "Filter the table", className="unseen"), text]),
-        menu("verdict", "Verdict", options=_options(verdicts)),
-        menu("group", "Group", long=len(groups) > MOST_UNSEARCHED, options=_options(groups)),
+        menu("verdict", "Verdict"),
+        menu("group", "Group"),
     ]
     filters[-1].hidden = not edition.groupings
     parts = [tag(html.Div, filters, id="table-filter"), tag(html.Div, id="panel")]
     return tag(html.Div, parts, id="depth", hidden=True, tabIndex=0)
-
-
-def _options(labels: dict[str, str]) -> list[dict[str, str]]:
-    return [{"value": value, "label": label} for value, label in labels.items()]

@@ -11,6 +11,7 @@ from atlas_dash import colours, search, wording
 from atlas_dash.dashboard import figures
 from atlas_dash.dashboard.callbacks import SETTINGS
 from atlas_dash.dashboard.edition import Edition, libraries_folder
+from atlas_dash.dashboard.images import images
 from atlas_dash.dashboard.panels import tabs
 from model.bundle.format import Entry, Estimates, Manifest
 from model.core.scale import RATIO
@@ -41,8 +42,7 @@ def catalogue(edition: Edition) -> dict[str, Any]:
         "simulated": manifest.simulated,
         "searchHint": "Find your area"
         + (" or a place in it" if manifest.places_file else f" by {edition.known_by}"),
-        "source": page.source,
-        "notices": wording.notices(manifest),
+        "images": images(manifest),
         "shadingNotes": SHADING_NOTES,
         "tiles": {"address": page.tiles, "credit": page.tiles_credit} if tiled else None,
         "order": {
@@ -90,7 +90,6 @@ def _listing(edition: Edition, entry: Entry) -> dict[str, Any]:
         "ratio": terms.ratio,
         "ends": [terms.lower, terms.higher],
         "approximate": entry.approximate,
-        "notices": wording.notices(edition.manifest, entry),
         "national": national or None,
     }
 
@@ -117,7 +116,7 @@ class Shards:
 
     @cached_property
     def _series(self) -> dict[str, dict[str, np.ndarray]]:
-        series = {}
+        series: dict[str, dict[str, np.ndarray]] = {}
         for entry in self._bundle.ready:
             areas = self._bundle.estimates(entry).areas
             series[entry.name.slug] = {

@@ -19,6 +19,7 @@ from model.core.series import Floats, Positions
 WORLD = 256  # the width of the world at zoom 0
 PLANE_WIDTH = 16
 MOST_STEPS = 2**22  # a canvas holds coordinates as 32-bit floats
+MOST_BUTTONS, LONGEST_BUTTON = 11, 14  # beyond this many places or letters, they go in a menu
 SHORTEST_UNMATCHED = 1 / 1000  # of the map's width: a shorter gap in an outline cannot be seen
 
 
@@ -67,10 +68,13 @@ def map_payload(edition: Edition) -> dict[str, Any]:
         first, second = edition.groupings[outlined].codes[area[borders]].T
         outline = np.unique(borders[first != second, 0])
         labels = _group_labels(edition.groupings[outlined], anchors, sizes / unit**2)
-    presets = [
+    presets: list[dict[str, Any]] = [
         {"name": name, "box": np.sort(snap(grid.project(grid.nearby(box))), axis=0).ravel().tolist()}
         for name, box in page.zoom.items()
     ]
+    places = presets or (_regions(edition.groupings[outlined], snapped, area) if outlined else [])
+    zooms = [{"name": "Whole map", "box": _box(snapped)}, *places]
+    fit = len(zooms) <= MOST_BUTTONS and all(len(zoom["name"]) <= LONGEST_BUTTON for zoom in zooms)
     return {
         "origin": origin.tolist(),
         "unit": unit,
@@ -82,6 +86,10 @@ def map_payload(edition: Edition) -> dict[str, Any]:
         "outlined": outlined,
         "labels": labels,
         "presets": presets,
+        "zooms": [
+            {"value": str(at), "label": one["name"], "box": one["box"]} for at, one in enumerate(zooms)
+        ],
+        "zoomButtons": bool(places) and fit,
         "ids": edition.bundle.names.index.tolist(),
         "names": edition.bundle.names.tolist(),
         "groupings": [
@@ -89,6 +97,16 @@ def map_payload(edition: Edition) -> dict[str, Any]:
             for name, grouping in edition.groupings.items()
         ],
     }
+
+
+def _box(points: Positions) -> list[int]:
+    return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
+
+
+def _regions(grouping: Grouping, points: Positions, area: Positions) -> list[dict[str, Any]]:
+    """The outlined groups stand in where the atlas names no places to zoom to."""
+    codes = grouping.codes[area]
+    return [{"name": label, "box": _box(points[codes == code])} for code, label in enumerate(grouping.labels)]
 
 
 def _unit(points: Floats, area: Positions) -> float:

@@ -23,7 +23,7 @@ def site_files(edition: Edition) -> SiteFiles:
     files |= {f"{code_folder()}/{path.name}": path.read_bytes for path in assets()}
 
     def add(path: str, make: Callable[..., Any], *arguments: Any) -> None:
-        files[f"{path}.json"] = lambda: to_json(make(*arguments), fallback=lambda part: part.to_plotly_json())
+        files[f"{path}.json"] = lambda: to_json(make(*arguments), fallback=_component)
 
     add(f"{frame}/map", map_payload, edition)
     add(f"{frame}/search", payloads.search_payload, edition)
@@ -47,6 +47,12 @@ def site_files(edition: Edition) -> SiteFiles:
     for number in range(shards.count if "profile" in tabs(edition) else 0):
         add(f"{edition.folder}/areas-{number}", shards.payload, number)
     return files
+
+
+def _component(component: Any) -> dict[str, Any]:
+    """Dash lists the properties in an order that differs from run to run."""
+    fields = component.to_plotly_json()
+    return fields | {"props": dict(sorted(fields["props"].items()))}
 
 
 def public_files(bundle: Bundle) -> SiteFiles:

@@ -5,7 +5,7 @@ It asks the app for its page, layout and callbacks, as a browser would, and chan
 - Scripts move to a folder named for the libraries' versions, without the file times in their names.
 - The layout and callbacks get names that end in `.json`, since Dash insists on that content type, and that do
   not start with an underscore, since some hosts skip those. `ADAPTER` sends Dash's two requests there.
-- The page loses the settings that differ from run to run, which only server callbacks use.
+- Keys are sorted, and two settings that no browser callback needs are dropped, so that every run agrees.
 - The content security policy goes in the page, since plain hosts set no headers.
 """
 
@@ -67,7 +67,7 @@ def dash_files(app: Dash, edition: Edition) -> SiteFiles:
     )
     files: SiteFiles = {INDEX: page.encode}
     for name in ("layout", "dependencies"):
-        files[f"{edition.frame_folder}/{name}.json"] = partial(bytes, client.get(f"/_dash-{name}").data)
+        files[f"{edition.frame_folder}/{name}.json"] = _steady(client.get(f"/_dash-{name}").json).encode
     for package, names in app.registered_paths.items():
         for name in sorted(name for name in names if name.endswith(".js")):
             files[f"{libraries_folder()}/{package}/{name}"] = partial(_script, package, name)
@@ -84,7 +84,11 @@ def _script_address(found: re.Match[str]) -> str:
 
 def _steady_config(found: re.Match[str]) -> str:
     config = {key: value for key, value in json.loads(found[0]).items() if key not in UNSTEADY}
-    return json.dumps(config, sort_keys=True).replace("<", "\\u003c")
+    return _steady(config).replace("<", "\\u003c")
+
+
+def _steady(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
 
 
 def _links(edition: Edition) -> str:

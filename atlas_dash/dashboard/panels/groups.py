@@ -8,7 +8,7 @@ from dash import html
 
 from atlas_dash import colours, wording
 from atlas_dash.dashboard.edition import Edition
-from atlas_dash.dashboard.panels.parts import caption, listing, note, sorter, verdict_label
+from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, same, slot, tag, using, when
 from model.bundle.format import Entry, Estimates
 from model.core.verdict import Verdict, verdicts
@@ -51,11 +51,11 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
     key = "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
     if results["p50"].notna().any():
         headings += [sorter(terms.ratio, "-p50", "number"), sorter("Verdict", "-side")]
-        cells += [_figure("ratio", "interval"), tag(html.Td, verdict_label())]
+        cells += [figure("ratio", "interval"), tag(html.Td, verdict_label())]
         key += " Small figures are 80% intervals."
     if results["excess_p50"].notna().any():
         headings.append(sorter(extra + " a year" * bool(entry.years), "-excess_p50", "number"))
-        cells.append(_figure("excess", "range"))
+        cells.append(figure("excess", "range"))
         key += f" {extra} are those beyond what the {edition.manifest.average} would give; minus is fewer."
     return [
         _choices(edition, chosen),
@@ -64,10 +64,6 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
         note(key),
         button("Download the groups (CSV)", "csv", "groups", className="tool"),
     ]
-
-
-def _figure(value: str, interval: str) -> Any:
-    return tag(html.Td, [tag(html.B, slot(value)), tag(html.Small, slot(interval))], className="number")
 
 
 def _choices(edition: Edition, chosen: str) -> Any:

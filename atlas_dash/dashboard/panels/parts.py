@@ -30,6 +30,11 @@ def verdict_label(text: Template = None) -> Any:
     )
 
 
+def figure(value: str, interval: str) -> Any:
+    """A cell for two fields of a row, the second in small type."""
+    return tag(html.Td, [tag(html.B, slot(value)), tag(html.Small, slot(interval))], className="number")
+
+
 def sorter(label: str, first: str, kind: str | None = None) -> Any:
     """A listing's heading. `first` is the order that the first click gives; the next reverses it."""
     field = first.removeprefix("-")

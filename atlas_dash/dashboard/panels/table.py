@@ -4,7 +4,7 @@ from dash import html
 
 from atlas_dash import wording
 from atlas_dash.dashboard.edition import Edition
-from atlas_dash.dashboard.panels.parts import caption, listing, note, sorter, verdict_label
+from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, given, same, slot, tag, using
 from model.bundle.format import Entry
 
@@ -15,7 +15,6 @@ def table(edition: Edition, entry: Entry) -> Template:
         sorter("Rank", "rank", "number"),
         sorter("Area", "name"),
         sorter(wording.terms(entry).ratio, "-x", "number"),
-        tag(html.Th, "80% interval", scope="col", className="number"),
         sorter("Confidence", "-sureness", "number wide"),
         sorter("Verdict", "-side"),
     ]
@@ -23,8 +22,7 @@ def table(edition: Edition, entry: Entry) -> Template:
     cells = [
         tag(html.Td, slot("rank"), className="number"),
         tag(html.Th, name, scope="row"),
-        tag(html.Td, slot("ratio"), className="number"),
-        tag(html.Td, slot("interval80"), className="number"),
+        figure("ratio", "interval80"),
         tag(html.Td, slot("confidence"), className="number wide"),
         tag(html.Td, verdict_label()),
     ]
@@ -40,8 +38,8 @@ def table(edition: Edition, entry: Entry) -> Template:
     rows = [
         listing(headings, tag(html.Tr, cells, className=given("isPinned", "pinned")), "areas"),
         note(
-            f"Rank 1 is the highest estimate of {ranks.count():,}. Where intervals overlap, the order is "
-            "largely chance."
+            f"Small figures are 80% intervals. Rank 1 is the highest estimate of {ranks.count():,}; where "
+            "intervals overlap, the order is largely chance."
         ),
     ]
     content = [

@@ -52,6 +52,7 @@ def site(reader, tmp_path):
     """Sends the reader to a folder for the test to publish in."""
     with servers.static(tmp_path / "atlas") as reader.address:
         yield tmp_path / "atlas"
+        reader.page.close()
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import io
 import time
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urljoin, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -63,11 +63,11 @@ class Reader:
         self.faults[:] = [fault for fault in self.faults if text not in fault]
 
     def choose(self, menu, label):
-        self.page.click(f"#pick-{menu}")
-        self.page.locator(".dash-dropdown-option").get_by_text(label, exact=True).click()
+        self.page.select_option(f"#pick-{menu}", label=label)
 
     def outside_requests(self):
-        return [url for url in self.requests if not url.startswith((self.address, "data:", "blob:"))]
+        own = (self.address, urljoin(self.address, "/tiles/"), "data:", "blob:")
+        return [url for url in self.requests if not url.startswith(own)]
 
     def query(self, key):
         return parse_qs(urlsplit(self.page.evaluate("location.href")).query).get(key)

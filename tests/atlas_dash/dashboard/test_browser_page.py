@@ -5,12 +5,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from dash import html
+from dash import dcc, html
 from PIL import Image
 from playwright.sync_api import expect
 
 from atlas_dash.dashboard import callbacks, layout, panels
-from atlas_dash.dashboard.templates import slot, when
+from atlas_dash.dashboard.templates import when
 from model.bundle.read import Bundle
 from model.config.page import Page
 from tests.atlas_dash.bundles import HIGH, LOW, publish
@@ -83,7 +83,7 @@ def test_groups_show_their_own_figures_and_highlight_their_areas(reader, bundle)
 def test_the_table_sorts_filters_and_pages(reader, bundle):
     ratios = bundle.estimates(bundle.ready[0]).areas["p50"]
     page = reader.open("tab=table").page
-    column = page.locator("#panel tbody td:nth-of-type(2)")
+    column = page.locator("#panel tbody td b")
     expect(column).to_have_text([f"{ratio:.2f}" for ratio in ratios.nlargest(25)])
     reader.press("SIR")
     expect(column).to_have_text([f"{ratio:.2f}" for ratio in ratios.nsmallest(25)])
@@ -119,7 +119,7 @@ def test_the_table_filters_by_group_and_verdict_and_shows_its_rows_on_the_map(re
     reader.choose("verdict", "Likely above")
     reader.choose("group", "Income class: Class 2")
     wanted = above & (bundle.groups == ["East", "Class 2"]).all(axis=1)
-    expect(page.locator("#panel tbody tr")).to_have_count(wanted.sum())
+    expect(page.locator("#panel tbody tr")).to_have_count(int(wanted.sum()))
     reader.press("Show on the map")
     reader.sees(".highlighted", f"Likely above, Class 2, “east”: {wanted.sum()} area")
     reader.press("Whole map")
@@ -133,18 +133,19 @@ def test_a_tab_and_a_control_can_be_added_in_python(reader, site, monkeypatch):
 
     def with_a_menu(edition, page=layout.page):
         frame = page(edition)
-        frame["pickers"].children.append(layout.menu("end", "End", options=["lowest", "highest"]))
+        frame["pickers"].children.append(dcc.Dropdown(["lowest", "highest"], id="pick-end"))
         return frame
 
     monkeypatch.setitem(panels.TABS, "extremes", panels.Tab("Extremes", panels.with_a_map(extremes)))
     monkeypatch.setitem(callbacks.SETTINGS, "end", "highest")
-    monkeypatch.setitem(callbacks.CONTROLS, "end", slot("end"))
+    monkeypatch.setattr(callbacks, "CONTROLS", [*callbacks.CONTROLS, "end"])
     monkeypatch.setattr(layout, "page", with_a_menu)
     publish(site)
     ratios = Bundle.open(site).estimates(Bundle.open(site).ready[0]).areas["p50"]
     reader.open().press("Extremes", "tab")
     reader.sees("#panel", f"{ratios.max():.2f}")
-    reader.choose("end", "lowest")
+    reader.page.click("#pick-end")
+    reader.page.get_by_role("option", name="lowest").click()
     reader.sees("#panel", f"{ratios.min():.2f}")
     eventually(lambda: reader.query("end"), ["lowest"])
 
@@ -212,10 +213,6 @@ def test_every_view_is_accessible(reader):
     reader.open("pin=A35&pin=A23&cancer2=Breast&highlight=verdict:2").wait_for_charts()
     reader.press("How to read this")
     reader.page.click("#download summary")
-    assert reader.violations() == []
-    reader.page.keyboard.press("Escape")
-    reader.page.click("#pick-cancer")
-    reader.sees(".dash-dropdown-content", "Brain")
     assert reader.violations() == []
     reader.page.keyboard.press("Escape")
     for tab, sign in (

@@ -38,7 +38,7 @@ def test_a_new_edition_replaces_the_whole_page_and_keeps_the_view(reader, tmp_pa
         reader.page.get_by_label("Filter the table").fill("highbury")
         reader.sees("#panel tbody", "Highbury0.81")
         assert (reader.query("pin"), reader.query("shading")) == (["A35"], ["off"])
-    reader.forgive("404")
+        reader.forgive("404")
 
 
 def test_a_resting_mouse_does_not_hide_what_was_searched_for(reader):
@@ -138,7 +138,7 @@ def test_back_undoes_a_change_of_map(reader):
     reader.sees(HEADING, "Breast")
     page.go_back()
     reader.sees(HEADING, "Lung: diagnoses in males")
-    reader.sees("#pick-cancer", "Lung")
+    expect(page.locator("#pick-cancer")).to_have_value("Lung")
     page.go_back()
     reader.sees("#area", "23% above")
     page.go_forward()
@@ -149,7 +149,7 @@ def test_the_profile_keeps_the_readers_sex(reader):
     page = reader.open("tab=profile&pin=A35").page
     page.locator(".result[title^='Breast: diagnoses']").click()
     reader.sees(HEADING, "Breast: diagnoses in females")
-    expect(page.locator(".result[aria-current]")).to_have_attribute("value", BREAST.slug)
+    expect(page.locator(".result[aria-current]").first).to_have_attribute("value", BREAST.slug)
     reader.sees("#panel", "Highbury, persons")
 
 
@@ -261,7 +261,7 @@ def test_maps_arrive_while_the_page_is_open_until_the_server_stops(reader, tmp_p
     whole = write_small(tmp_path, private=True, simulated=False)
 
     def fitted(count):
-        waiting = [Entry(name=e.name, event=e.event, status="pending") for e in whole.series[count:]]
+        waiting = [e.model_copy(update={"status": "pending", "file": None}) for e in whole.series[count:]]
         write_manifest(tmp_path, whole.model_copy(update={"series": (*whole.series[:count], *waiting)}))
 
     fitted(1)

@@ -1,4 +1,4 @@
-"""A short visit in Firefox and WebKit. They need no driver: a page beside the atlas acts, and reports back."""
+"""A short visit in Firefox and WebKit. They need no driver: a page beside the atlas acts, and reports."""
 
 import os
 import shutil

@@ -1,0 +1,60 @@
+"""What a saved image holds, from top to bottom. It travels alone, so it has its title, key and notices.
+
+Each block's `kind` is a painter in `assets/save.js`.
+"""
+
+from atlas_dash import wording
+from atlas_dash.colours import INK, MUTED
+from atlas_dash.dashboard.templates import Template, each, given, slot
+from model.bundle.format import Manifest
+
+WARNING = "#8A3B00"
+MAP_WIDTH, CHART_WIDTH = 900, 720
+DOTS = "Each dot is an area, placed by its ratio. Above the dashed line, its difference is likely to be real."
+BARS = "The ring is the estimate, the thick bar the 60% interval and the thin bar the 80% interval."
+
+
+def images(manifest: Manifest) -> dict[str, Template]:
+    highlight = f"Coloured: {slot('highlighted.words')} ({slot('highlighted.count')})."
+    key = [
+        {"kind": "legend", "ends": slot("ends")},
+        _text(f"Confidence shading is {slot('shading')}. {slot('shadingNote')}"),
+        given("highlighted", _text(highlight)),
+    ]
+    maps = [
+        given(f"{which}.data", [_heading(which, f"{which.title()} map. "), {"kind": "map", "which": which}])
+        for which in ("first", "second")
+    ]
+    dotted = [_text(f"The dotted wave is for {slot('second.title')}."), _caveat("second")]
+    vplot_key = [key[0] | {"ends": slot("first.ends")}, *key[1:]]
+    bodies = {
+        "map": (MAP_WIDTH, [maps, key]),
+        "vplot": (CHART_WIDTH, [_heading("first"), {"kind": "vplot"}, _text(DOTS), vplot_key]),
+        "wave": (
+            CHART_WIDTH,
+            [_heading("first"), {"kind": "wave"}, _text(BARS), given("second.data", dotted)],
+        ),
+    }
+    notices = [_text(notice, 15, WARNING) for notice in wording.notices(manifest)]
+    pins = each("pinned", {"kind": "pin"} | {field: slot(field) for field in ("number", "name", "colour")})
+    source = _text(manifest.title + f". Source: {manifest.page.source}" * bool(manifest.page.source), 12)
+    return {
+        name: {"width": width, "children": [notices, body, pins, source]}
+        for name, (width, body) in bodies.items()
+    }
+
+
+def _text(words: Template, size: int = 13, colour: str = MUTED) -> Template:
+    weight = 400 if colour == MUTED else 700
+    return {"kind": "text", "words": words, "size": size, "weight": weight, "colour": colour}
+
+
+def _caveat(which: str) -> Template:
+    return given(f"{which}.approximate", _text(wording.APPROXIMATE, 13, WARNING))
+
+
+def _heading(which: str, lead: str = "") -> Template:
+    """A series' title, with whatever is said of that series alone."""
+    remark = given(f"{which}.data.remark", _text(slot(f"{which}.data.remark")))
+    title = slot(f"{which}.title")
+    return [_text(given("second", lead + title, title), 20, INK), _caveat(which), remark]
