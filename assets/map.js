@@ -44,7 +44,7 @@ class AreaMap {
     leaflet.on("mousemove", ({ latlng, containerPoint }) => this.#point(latlng, containerPoint));
     leaflet.on("mouseout dragstart", () => this.#point(null));
     leaflet.on("click", ({ latlng, originalEvent }) => this.#choose(latlng, originalEvent));
-    leaflet.on("dblclick", () => update(this.before ?? {})); // it zooms, so its first click is taken back
+    leaflet.on("dblclick", () => update(this.before?.[0] ?? {})); // it zooms, so its clicks are taken back
     leaflet.on("keydown keyup", ({ originalEvent }) => this.#key(originalEvent));
     leaflet.on("mousedown", () => this.container.classList.remove("steered"));
     this.container.addEventListener("blur", () => {
@@ -216,8 +216,8 @@ class AreaMap {
   #choose(latLng, event) {
     const area = this.#areaAt(latLng);
     const { pins, chosen, via } = view;
-    if (event.detail < 2) this.before = { pins, chosen, via };
-    if (event.detail < 2 && area !== null) togglePin(area);
+    this.before = [this.before?.[1], { pins, chosen, via }];
+    if (area !== null) togglePin(area);
     if (event.pointerType === "touch") this.#point(null); // a finger never leaves as a mouse does
   }
 

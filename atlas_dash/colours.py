@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from atlas_dash import wording
 from model.bundle.format import Entry
 from model.core.scale import RATIO, Scale
 from model.core.verdict import is_likely
-from model.measures import MEASURES
 
 STOPS = ("#2C7BB6", "#ABD9E9", "#FFFFBF", "#FDAE61", "#D7191C")
 AVERAGE = STOPS[2]
@@ -42,7 +42,7 @@ def rgb(ratio: ArrayLike, confidence: ArrayLike | None = None, scale: Scale = RA
 
 
 def fills(entry: Entry, areas: pd.DataFrame, *, shading: bool) -> NDArray[np.uint8]:
-    return rgb(areas["p50"], areas["confidence"] if shading else None, MEASURES[entry.name.measure].scale)
+    return rgb(areas["p50"], areas["confidence"] if shading else None, wording.scale(entry))
 
 
 def as_hex(colours: NDArray[np.uint8]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from model.bundle import table
 from model.bundle.format import Entry, Manifest
+from model.core.scale import RATIO, Scale
 from model.core.series import Floats
 from model.core.verdict import Verdict
 from model.measures import MEASURES
@@ -25,6 +26,11 @@ NOT_A_RISK = "An area's figure is not a person's risk."
 
 def terms(entry: Entry) -> Terms:
     return MEASURES[entry.name.measure].terms(entry.event)
+
+
+def scale(entry: Entry) -> Scale:
+    measure = MEASURES.get(entry.name.measure)
+    return measure.scale if measure else RATIO
 
 
 def capital(text: str) -> str:

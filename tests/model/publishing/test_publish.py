@@ -222,6 +222,7 @@ def test_a_disk_that_fills_at_any_write_leaves_the_last_edition_whole(tmp_path, 
     assert allowed > 5
     assert [entry.name.cancer for entry in Bundle.open(out).ready] == ["Liver"]
     assert len(list(out.glob("series/*"))) == 1
+    monkeypatch.undo()
     (out / "CNAME").unlink()
     assert contents(out) == contents(atlas.publish(tmp_path / "fresh", jobs=1).bundle.folder)
 
