@@ -3,6 +3,9 @@
 export class Shapes {
   constructor({ steps, points, rings, anchors, outline, ...rest }) {
     Object.assign(this, rest);
+    this.names = rest.names;
+    this.ids = rest.ids;
+    this.regions = rest.groupings.find(({ name }) => name === rest.outlined);
     this.count = rings.length;
     this.xy = Int32Array.from(steps);
     for (let i = 2; i < steps.length; i++) this.xy[i] += this.xy[i - 2];
@@ -51,7 +54,8 @@ export class Shapes {
       path.moveTo(xy[start], xy[start + 1]);
       for (let i = start + 2; i < end; i += 2) path.lineTo(xy[i], xy[i + 1]);
     }
-    return (this.paths[area] = path);
+    this.paths[area] = path;
+    return path;
   }
 
   /** A point inside an area. */
@@ -90,12 +94,18 @@ export class Shapes {
 
   /** The group that says best where an area is. */
   place(area) {
-    const grouping = this.groupings.find(({ name }) => name === this.outlined);
-    return grouping?.labels[grouping.codes[area]] ?? "";
+    return this.regions?.labels[this.regions.codes[area]] ?? "";
+  }
+
+  /** A bare code makes a poor heading. */
+  heading(area) {
+    const name = this.names[area];
+    return name === this.ids[area] && /^\d/.test(name) ? `Area ${name}` : name;
   }
 }
 
 /** A frame says where the grid is on a canvas: {left, top, scale, width, height, margin, areas}. */
+/** @type {(frame: any, point: number[]) => number[]} */
 export const toPixels = (frame, [x, y]) => [(x - frame.left) * frame.scale, (y - frame.top) * frame.scale];
 
 export const centre = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
@@ -104,6 +114,6 @@ const tester = document.createElement("canvas").getContext("2d");
 
 function starts(lengths) {
   const result = new Int32Array(lengths.length + 1);
-  lengths.forEach((length, index) => (result[index + 1] = result[index] + length));
+  for (const [at, length] of lengths.entries()) result[at + 1] = result[at] + length;
   return result;
 }

@@ -1,9 +1,8 @@
 // The wave plot: the pinned areas and the one under the pointer, each with its interval bars beneath.
 
-import { byId, clamp, el } from "./dom.js";
-import { plotter } from "./plotly.js";
-import { NO_ESTIMATE, interval, ratio } from "./series.js";
-import { focus, view, watch } from "./view.js";
+import { clamp } from "./dom.js";
+import { NO_ESTIMATE, figures } from "./series.js";
+import { pinned, view } from "./view.js";
 
 const PERCENTILES = ["p10", "p20", "p50", "p80", "p90"];
 const ROW = 12; // pixels for each interval bar
@@ -15,13 +14,10 @@ const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").re
 /** The density on the axis, with an area of 1 under it. */
 function curve(data, area) {
   const points = view.catalogue.scale.wavePoints;
-  const [from, step] = [
-    data.waveFrom[area] / 1000,
-    Math.max(data.waveTo[area] - data.waveFrom[area], 1) / 1000 / (points - 1),
-  ];
-  const heights = Array.from(
-    { length: points },
-    (_, point) => data.waves.charCodeAt(area * points + point) - ZERO,
+  const from = data.waveFrom[area] / 1000;
+  const step = Math.max(data.waveTo[area] - data.waveFrom[area], 1) / 1000 / (points - 1);
+  const heights = [...data.waves.slice(area * points, (area + 1) * points)].map(
+    (c) => c.charCodeAt(0) - ZERO,
   );
   const total = step * heights.reduce((sum, height) => sum + height) || 1;
   return { x: heights.map((_, point) => from + point * step), y: heights.map((height) => height / total) };
@@ -38,28 +34,22 @@ function between({ x, y }, low, high) {
 }
 
 function chosenWaves(hover) {
-  const { scale, figures } = view.catalogue;
-  const waves = view.pins.map((area, place) => ({
-    series: view.first,
-    area,
-    colour: scale.pins[place],
-    number: place + 1,
-  }));
-  if (hover !== null && !view.pins.includes(hover))
-    waves.push({ series: view.first, area: hover, colour: figures.ink });
-  const lead = waves.find(({ area }) => area === (hover ?? view.pins.at(-1)));
-  if (lead) lead.filled = true;
-  if (lead && view.second) waves.push({ ...lead, series: view.second, filled: false, dash: "dot" });
+  const [series, lead, { ink }] = [view.first, hover ?? view.chosen, view.catalogue.figures];
+  const waves = pinned().map((pin) => ({ ...pin, series, area: pin.position }));
+  if (lead !== null && !view.pins.includes(lead)) waves.push({ series, area: lead, colour: ink });
+  const leading = waves.find(({ area }) => area === lead);
+  if (leading) leading.filled = true;
+  if (leading && view.second) waves.push({ ...leading, series: view.second, filled: false, dash: "dot" });
   return waves.filter(({ series, area }) => series?.data && series.data.verdict[area] !== NO_ESTIMATE);
 }
 
 function hoverText({ series, area, dash }) {
-  const { data } = series;
+  const { ratio, interval60, interval80 } = figures(series.data, area);
   return [
     `<b>${plain(view.shapes.names[area])}</b>${dash ? " (second map)" : ""}`,
-    `${series.ratio} ${ratio(data, "p50", area)}${view.catalogue.simulated ? " (simulated)" : ""}`,
-    `60% interval ${interval(data, "p20", "p80", area)}${series.approximate ? " (approximate)" : ""}`,
-    `80% interval ${interval(data, "p10", "p90", area)}`,
+    `${series.ratio} ${ratio}${view.catalogue.simulated ? " (simulated)" : ""}`,
+    `60% interval ${interval60}${series.approximate ? " (approximate)" : ""}`,
+    `80% interval ${interval80}`,
   ].join("<br>");
 }
 
@@ -87,11 +77,7 @@ export function waveFigure(height, hover = null) {
     const side = at[4] < 0.8 * scale.axis ? 4 : 0;
     const tag = `${wave.number ?? ""}${wave.dash ? " second map" : ""}`;
     const text = at.map((_, point) => (point === side && waves.length > 1 ? ` ${tag} ` : ""));
-    const labels = {
-      text,
-      textposition: side ? "middle right" : "middle left",
-      textfont: { color, size: 10 },
-    };
+    const labels = { text, textposition: `middle ${side ? "right" : "left"}`, textfont: { color, size: 10 } };
     return [
       ...(wave.filled ? [band(at[0], at[4]), band(at[1], at[3])] : []),
       { ...styles.curve, ...shape, hovertext, line: { ...styles.curve.line, color, dash } },
@@ -101,25 +87,4 @@ export function waveFigure(height, hover = null) {
     ];
   });
   return { data, layout };
-}
-
-export function mountWave() {
-  const [plot, empty] = [el("div", { class: "plot", role: "img" }), el("p", { class: "empty" })];
-  byId("wave").append(plot, empty);
-  const draw = plotter(plot, () => waveFigure(plot.clientHeight, view.hover));
-  let drawn = 0;
-  watch(["first", "second", "hover", "pins"], () => {
-    const waves = chosenWaves(view.hover);
-    empty.hidden = waves.length > 0;
-    empty.textContent =
-      focus() === null ? "Choose an area to see how sure its estimate is" : "No estimate to show";
-    byId("wave-kind").textContent = view.first?.approximate ? " approximate wave" : " wave plot";
-    const described = waves.map(
-      ({ series, area }) =>
-        `${view.shapes.names[area]}, 60% interval ${interval(series.data, "p20", "p80", area)}`,
-    );
-    plot.setAttribute("aria-label", ["Wave plot", ...described].join(". "));
-    if (waves.length || drawn) draw();
-    drawn = waves.length;
-  });
 }

@@ -59,6 +59,7 @@ def read_manifest(folder: Path) -> Manifest:
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
     """It kept a rate's ages inside the name of its standard, and called a ratio of deaths "sir"."""
     for entry in fields["series"]:
+        entry["basis"] = {"imported": entry["approximate"]}  # only imported series were approximate
         if entry["name"]["measure"] == "sir":
             entry["name"]["measure"] = measure_of(entry["event"])
     for national in (entry["national"] for entry in fields["series"] if entry["national"]["standard"]):
