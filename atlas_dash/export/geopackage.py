@@ -3,7 +3,7 @@
 import errno
 import sqlite3
 import warnings
-from contextlib import closing
+from contextlib import chdir, closing
 from pathlib import Path
 
 import geopandas as gpd
@@ -24,10 +24,12 @@ OWN_COLUMNS = ("fid", "geom", "geometry", "area_id", "area_name")
 
 def write_geopackage(table: pd.DataFrame, bundle: Bundle, path: Path) -> None:
     """`table` holds every area of each ready series in turn."""
+    areas = _areas(bundle)
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # a plain plane has no CRS
-            pyogrio.write_dataframe(_areas(bundle), path, AREAS, use_arrow=True, VERSION="1.3")
-        pyogrio.write_dataframe(table, path, NUMBERS, use_arrow=True)
+        # pyogrio takes a `!` in a path for the end of an archive's name. A plain plane has no CRS.
+        with chdir(path.parent), warnings.catch_warnings(action="ignore", category=UserWarning):
+            pyogrio.write_dataframe(areas, path.name, AREAS, use_arrow=True, VERSION="1.3")
+            pyogrio.write_dataframe(table, path.name, NUMBERS, use_arrow=True)
         with closing(sqlite3.connect(path)) as database, database:
             _add_views(database, bundle, list(table.columns))
     except (DataSourceError, DataLayerError, sqlite3.OperationalError) as error:

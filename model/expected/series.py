@@ -1,6 +1,7 @@
 """From a tally of cases, and populations where it needs them, to the SIR series and their account."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -169,7 +170,7 @@ def _close_ledger(
     for one, has in zip(series, estimated, strict=True):
         if not has.all() and not one.no_map:
             lacking.setdefault(has.tobytes(), []).append(one)
-    for same in lacking.values():
+    for same in islice(lacking.values(), 3):  # the table of series has the number for each
         without = ids.delete(same[0].data.area)
         which = "any series" if len(same) == len(series) else listed((f"[{one.name}]" for one in same), 3)
         findings.note(

@@ -23,7 +23,7 @@ MOST_SILENT = 0.05  # the share of the expected cases in such areas beyond which
 def of_area_years(
     cases: Floats, at_risk: Floats, spans: list[Period], ids: pd.Index, file: Path
 ) -> Iterator[Doubt]:
-    """Areas that lack their cases in a first or last run of years, or in one year. Arrays are (span, area)."""
+    """Areas without their cases in a first or last run of years, or in one year. Arrays are (span, area)."""
     expected = at_risk * (cases.sum(axis=1) / (at_risk.sum(axis=1) + 1e-300))[:, None]
     steps, total = np.arange(len(spans)), cases.sum(axis=0).round().astype(int)
     windows = np.vstack(
@@ -55,7 +55,7 @@ def of_area_years(
 
 
 def of_years(cases: Floats, at_risk: Floats, spans: list[Period], cancer: str, file: Path) -> Iterator[Doubt]:
-    """A cancer's rate that leaps from one year to the next, as when its coding changed. Arrays are by span."""
+    """A cancer's rate that leaps between years, as when its coding changed. Arrays are by span."""
     steps = list(pairwise(range(len(spans))))
     for low, high in (*steps, *(step[::-1] for step in steps)):
         share = JUMP * at_risk[low] / (JUMP * at_risk[low] + at_risk[high] + 1e-300)

@@ -23,7 +23,7 @@ STATUS = 'Say what each code means with `status_codes` under [cases], such as `{
 
 
 def of_sexes(tally: Tally, *, mapped_by_sex: bool) -> Iterator[Doubt]:
-    """Cancers of one sex's organs are not in the other. Maps of persons suffer only if the two are swapped."""
+    """Cancers of one sex's organs are not in the other. Maps of persons suffer only from a full swap."""
     cases = np.bincount(
         3 * tally.cells["code"] + tally.cells["sex"] % 3, tally.ledger.cases, 3 * len(tally.codes)
     )

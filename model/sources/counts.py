@@ -179,7 +179,7 @@ def _own_population(
     held = np.bincount(tidy["area"], minlength=len(ids))
     partial = (held > 0) & (held < strata)
     absent = held < strata
-    if section.omitted:
+    if section.omitted and absent.any():
         rows.note(
             f"its omitted rows took their populations with them, so {absent.sum():,} of {len(ids):,} areas "
             f"have no estimate: {(held == 0).sum():,} with no rows, and {partial.sum():,} whose remaining "

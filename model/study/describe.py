@@ -26,7 +26,7 @@ def describe(study: Study) -> str:
                     f"{terms.ratio}: cases are {terms.counted}, and those a year are {terms.events.lower()}."
                 )
     if study.imported:
-        sections.append([f"{len(study.imported):,} series are imported, and need no fit."])
+        sections.append([f"Imported series, which need no fit: {len(study.imported):,}"])
     if study.notes:
         notes = (
             textwrap.fill(note, 110, initial_indent="- ", subsequent_indent="  ") for note in study.notes

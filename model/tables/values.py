@@ -94,7 +94,7 @@ def count_ranges(rows: Rows, column: str, suppressed: tuple[int, int] | None) ->
     upper = lower.copy()
     rows.refuse((lower < 0)[codes], "A count cannot be negative.", "Correct it.", quote=column)
     rows.refuse((lower > 1e9)[codes], "This is too large for a count.", "Correct it.", quote=column)
-    if (lower % 1 > 0).any():
+    if (lower % 1 > 0)[codes].mean() > 0.01:  # more than a row of totals
         rows.note(f"some of `{column}` is fractional, as after a change of boundaries. It is used as it is.")
     least = float((lower == 0).any())  # a table that shows its zeros hides none
     hidden = labels.str.fullmatch(_SUPPRESSED).to_numpy(bool)

@@ -108,9 +108,8 @@ def test_the_layers_import_only_what_they_need(tmp_path):
         return set(subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split())
 
     config, out = str(write_atlas(tmp_path)), str(tmp_path / "out")
-    assert not {"dash", "plotly"} & imported(
-        f"import model; model.Atlas({config!r}).publish({out!r}, jobs=1)"
-    )
+    assert not {"dash", "plotly"} & imported(f"import model; model.Atlas({config!r}).fit(jobs=1)")
+    assert run("publish", config, "--out", out).returncode == 0
     assert not {"numba", "xarray"} & imported(
         "import atlas_dash.cli, atlas_dash.running, atlas_dash.serve, atlas_dash.wsgi\n"
         f"assert atlas_dash.serve.create_server({out!r}).test_client().get('/').status_code == 200"

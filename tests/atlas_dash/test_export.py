@@ -87,6 +87,12 @@ def test_text_comes_back_unchanged(awkward, tmp_path, suffix):
     assert table["area_name"][:6].tolist() == NAMES
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_folder_may_have_any_name(small, tmp_path, suffix):
+    written = export(small, tmp_path / "new! #1?" / f"out!{suffix}").rename(tmp_path / f"out{suffix}")
+    assert len(read(written)) == 6 * 60
+
+
 def test_a_workbook_holds_no_formula_or_link(awkward, tmp_path):
     book = openpyxl.load_workbook(export(awkward, tmp_path / "out.XLSX"))
     cells = [cell for sheet in book for row in sheet for cell in row]

@@ -60,7 +60,7 @@ def test_the_profile_leads_to_each_map(reader):
     reader.press("About", "tab")
     reader.sees("#panel", "p = 0.070")
     reader.press("Diagnoses")
-    reader.sees("#panel", "smoking1.0451.020–1.0701.010–1.080")
+    reader.sees("#panel", "smoking, per 11.0451.020–1.0701.010–1.080")
 
 
 def test_groups_show_their_own_figures_and_highlight_their_areas(reader, bundle):

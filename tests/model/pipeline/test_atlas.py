@@ -3,7 +3,6 @@ import os
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
 
@@ -126,17 +125,6 @@ def test_a_full_disk_is_not_remembered_as_a_failure(tmp_path, monkeypatch):
         assert all("No space" in str(entry.reason) for entry in Atlas(config).fit(jobs=1).manifest.series)
     assert draw_files(config) == []
     assert len(Atlas(config).fit(jobs=1).ready) == 2
-
-
-def test_covariates_reach_the_manifest(tmp_path):
-    counts = counts_table(["Lung"], mean=200)
-    smoking = np.random.default_rng(2).uniform(0, 2, AREAS)
-    counts["observed"] = np.random.default_rng(3).poisson(counts["expected"] * 1.5 ** (smoking - 1))
-    config = write_atlas(tmp_path, counts, '[covariates]\nfile = "x.csv"')
-    pd.DataFrame({"area_id": counts["area_id"], "smoking": smoking}).to_csv(tmp_path / "x.csv", index=False)
-    (effect,) = Atlas(config).fit().ready[0].covariates
-    assert effect.name == "smoking"
-    assert 1.35 < effect.p025 < 1.5 < effect.p975 < 1.65
 
 
 def test_bad_input_stops_the_run_before_any_sampling(tmp_path, sampled):

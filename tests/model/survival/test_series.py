@@ -40,7 +40,7 @@ def run(folder, cases, life_table=FLAT, cancer=LUNG, survival=None, **case_setti
     )
     findings = Findings()
     series, accounts = survival_series(
-        config, GEOGRAPHY, read_cases(config, config.cases, GEOGRAPHY, findings), findings
+        config, GEOGRAPHY, read_cases(config, config.patients, GEOGRAPHY, findings), findings
     )
     return series, accounts, findings
 
