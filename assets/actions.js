@@ -21,6 +21,7 @@ export function visit(area, via = "") {
 function zoomToSelection() {
   const selection = select(view.listed === "on");
   if (selection?.mask.includes(1)) zoomTo(view.shapes.boxOf(members(selection)));
+  if (selection) byId("maps").scrollIntoView({ block: "nearest" });
 }
 
 /** Another measure of the same cancer is the likeliest comparison. */
@@ -33,7 +34,10 @@ function partner() {
   return (best ?? others[0]).id;
 }
 
-const saving = (save) => (kind) => save(kind).catch(() => update({ alert: { kind: "unsaved" } }));
+const saving = (save) => (kind) => {
+  if (view.alert?.kind === "unsaved") update({ alert: null });
+  save(kind).catch(() => update({ alert: { kind: "unsaved" } }));
+};
 
 const ACTIONS = {
   visit: (area) => visit(Number(area)),

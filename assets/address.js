@@ -38,6 +38,8 @@ export function readPins() {
   const query = new URLSearchParams(location.search);
   const positions = (key) => query.getAll(key).map((id) => view.shapes.ids.indexOf(id));
   const areas = (key) => positions(key).filter((area) => area >= 0);
+  const asked = query.getAll("pin")[positions("pin").indexOf(-1)]?.slice(0, 60);
+  if (asked && !view.alert) update({ alert: { kind: "lost", asked } });
   const pins = [...new Set(areas("pin"))].slice(0, view.catalogue.scale.pins.length);
   update({ pins, chosen: areas("area")[0] ?? pins.at(-1) ?? null, via: "" });
 }

@@ -49,13 +49,16 @@ function hasWords(query, slips = false) {
   return (key) => tests.length > 0 && tests.every((test) => test(key));
 }
 
-function matching(query) {
+/** In an `address`, a state or postcode may follow the name. */
+function matching(query, address = false) {
   const { rows, codes, key } = indexed();
   const whole = key(query);
   const coded = codes.flatMap((code, area) => (code === whole ? { key: code, area, place: "" } : []));
   const passing = (test) => rows.filter((row) => test(row.key));
   const found = [...passing(hasWords(query)), ...coded];
-  return found.length ? found : passing(hasWords(query, true));
+  if (found.length) return found;
+  const [near, shorter] = [passing(hasWords(query, true)), query.slice(0, 100).replace(/[\s,]+\S+$/, "")];
+  return near.length || !address || shorter === query ? near : matching(shorter, true);
 }
 
 /** The best few: whole names first, then beginnings of names, then beginnings of words. */
@@ -64,7 +67,7 @@ export function bestMatches(query) {
   const start = whole.trimEnd();
   const rank = ({ key }) => [key === whole, key.startsWith(start), key.includes(start), true].indexOf(true);
   const best = new Map();
-  for (const row of matching(query).sort((a, b) => rank(a) - rank(b) || a.key.length - b.key.length)) {
+  for (const row of matching(query, true).sort((a, b) => rank(a) - rank(b) || a.key.length - b.key.length)) {
     if (best.size < MATCHES && !best.has(row.area)) best.set(row.area, row);
   }
   return [...best.values()];

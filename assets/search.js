@@ -33,10 +33,12 @@ export function mountSearch() {
   }
 
   function go({ area, place }) {
+    const shared = matches.filter((match) => match.place === place).length > 1;
     [input.value, matches] = ["", []];
     open(false);
     if (matchMedia("(pointer: coarse)").matches) input.blur(); // the keyboard would cover the result
-    visit(area, place === view.shapes.names[area] ? "" : place);
+    const via = place && place !== view.shapes.names[area];
+    visit(area, via ? `${place} is ${shared ? "partly " : ""}in this area.` : "");
   }
 
   function option(match, at) {

@@ -51,14 +51,13 @@ function flush() {
 export const focus = () => view.hover ?? view.chosen;
 
 export const pinned = () =>
-  view.pins.map((position, at) => {
-    return {
-      position,
-      number: at + 1,
-      name: view.shapes.heading(position),
-      colour: view.catalogue.scale.pins[at],
-    };
-  });
+  view.pins.map((position, at) => ({
+    position,
+    number: at + 1,
+    name: view.shapes.heading(position),
+    colour: view.catalogue.scale.pins[at],
+    blank: view.first?.data?.p50[position] === 0,
+  }));
 
 /** Choose an area, and pin it if there is room. */
 export function choose(area, via = "") {

@@ -4,12 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from model.api import fit_incidence, fit_survival
+    from model.api import fit_incidence, fit_survival, fit_trends
     from model.atlas import Atlas
     from model.core.errors import AtlasError
-    from model.fitting.summary import summarise, summarise_covariates
+    from model.fitting.summary import summarise, summarise_change, summarise_covariates
 
-__all__ = ["Atlas", "AtlasError", "fit_incidence", "fit_survival", "summarise", "summarise_covariates"]
+__all__ = [
+    "Atlas",
+    "AtlasError",
+    "fit_incidence",
+    "fit_survival",
+    "fit_trends",
+    "summarise",
+    "summarise_change",
+    "summarise_covariates",
+]
 
 # Imported on first use, so that serving a bundle does not load the sampler.
 _MODULES = {
@@ -17,6 +26,8 @@ _MODULES = {
     "AtlasError": "core.errors",
     "fit_incidence": "api",
     "fit_survival": "api",
+    "fit_trends": "api",
+    "summarise_change": "fitting.summary",
     "summarise": "fitting.summary",
     "summarise_covariates": "fitting.summary",
 }

@@ -1,5 +1,6 @@
 """Fit one map from pandas objects."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,15 @@ from pydantic import ValidationError
 from model.config.file import problems_of
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError, Findings
-from model.core.series import Counts
+from model.core.period import Period
+from model.core.ranges import scaled_to_cases
+from model.core.series import Counts, CountsOverTime
+from model.core.text import listed
 from model.fitting.fit import fit_series
 from model.geography.neighbours import Neighbours, edges_for, is_matrix
 from model.measures.ehr import Excess
 from model.measures.sir import Incidence
+from model.measures.trend import Trend
 from model.survival.table import follow_up_from_frame
 
 
@@ -36,31 +41,12 @@ def fit_incidence(
     adjacency matrix, which is labelled with the ids or is in the order of `observed`.
     `covariates` has a numeric column for each. `settings` are the keys of the config's `[model]`.
     """
-    ids = _area_ids(observed=observed, expected=expected, at_most=at_most, covariates=covariates)
-    lower, mean = _numbers(observed, ids, "observed"), _numbers(expected, ids, "expected")
-    upper = lower if at_most is None else _numbers(at_most, ids, "at_most")
-    upper = np.where(np.isnan(upper), lower, upper)
-    findings = Findings()
-    for wrong, what in (
-        (~ids.isin(observed.index) | ~ids.isin(expected.index), "Not in both `observed` and `expected`"),
-        ((lower < 0) | (mean < 0) | np.isinf(lower) | np.isinf(mean), "A negative or infinite count"),
-        ((lower > 0) & ~(mean > 0), "Cases observed where none are expected"),
-        (upper < lower, "`at_most` is below `observed`"),
-    ):
-        if wrong.any():
-            named = ", ".join(map(str, ids[wrong][:5]))
-            findings.refuse(
-                f"{what}: {wrong.sum()} areas, such as {named}.",
-                "Correct them, or set `observed` to NaN there.",
-            )
-    findings.raise_problems()
-    area = np.flatnonzero(~np.isnan(lower) & (mean > 0))
+    ids, counts = _counts(observed, expected, at_most, covariates)
     if covariates is not None:
         columns = {
             name: _numbers(column, ids, str(name)) for name, column in pd.DataFrame(covariates).items()
         }
         covariates = pd.DataFrame(columns) if columns else None
-    counts = Counts(area, lower[area], upper[area], mean[area])
     return fit_series(
         Incidence(counts, len(ids), covariates),
         ids,
@@ -68,6 +54,46 @@ def fit_incidence(
         _settings(settings),
         _rng(seed),
     )
+
+
+def fit_trends(
+    observed: pd.DataFrame,
+    expected: pd.DataFrame,
+    neighbours: Neighbours,
+    *,
+    at_most: pd.DataFrame | None = None,
+    seed: int = 1,
+    **settings: Any,
+) -> xr.DataTree:
+    """Fit the model over time. The tables have a row for each area id and a column for each year or period.
+
+    Expected counts are scaled to each column's total. A missing cell has no estimate. The other arguments
+    are those of `fit_incidence`.
+    """
+    tables = [observed, expected, *[at_most] * (at_most is not None)]
+    if not all(isinstance(table, pd.DataFrame) and table.columns.is_unique for table in tables):
+        raise AtlasError.of("Give DataFrames with a row for each area and one column for each year.")
+    if odd := list(observed.columns.symmetric_difference(expected.columns, sort=False)):
+        raise AtlasError.of(f"Not in both `observed` and `expected`: the columns {listed(odd)}.")
+    spans = {column: Period.parse(str(column)) for column in observed}
+    steps = sorted((span, column) for column, span in spans.items() if span)
+    if len(steps) < len(spans) or any(one[0].overlaps(later[0]) for one, later in pairwise(steps)):
+        raise AtlasError.of('The columns must be years, or periods such as "2012-2016" that do not overlap.')
+    counted = {}
+    for span, column in steps:
+        ids, counts = _counts(
+            observed[column], expected[column], None if at_most is None else at_most.get(column)
+        )
+        if counts.lower.any():
+            counted[column] = scaled_to_cases(counts), span.middle
+    if len(counted) < 2:
+        raise AtlasError.of("A trend needs cases in two years or more.")
+    measure = Trend(CountsOverTime.of(*zip(*counted.values(), strict=True)), len(ids))
+    fit = fit_series(
+        measure, ids, edges_for(neighbours, ids, observed.index), _settings(settings), _rng(seed)
+    )
+    fit["constant_data"].coords["period"] = list(counted)
+    return fit
 
 
 def fit_survival(
@@ -92,6 +118,34 @@ def fit_survival(
     return fit_series(
         Excess(data, len(ids)), ids, edges_for(neighbours, ids), _settings(settings), _rng(seed)
     )
+
+
+def _counts(
+    observed: pd.Series,
+    expected: pd.Series,
+    at_most: pd.Series | None,
+    covariates: pd.DataFrame | None = None,
+) -> tuple[pd.Index, Counts]:
+    ids = _area_ids(observed=observed, expected=expected, at_most=at_most, covariates=covariates)
+    lower, mean = _numbers(observed, ids, "observed"), _numbers(expected, ids, "expected")
+    upper = lower if at_most is None else _numbers(at_most, ids, "at_most")
+    upper = np.where(np.isnan(upper), lower, upper)
+    findings = Findings()
+    for wrong, what in (
+        (~ids.isin(observed.index) | ~ids.isin(expected.index), "Not in both `observed` and `expected`"),
+        ((lower < 0) | (mean < 0) | np.isinf(lower) | np.isinf(mean), "A negative or infinite count"),
+        ((lower > 0) & ~(mean > 0), "Cases observed where none are expected"),
+        (upper < lower, "`at_most` is below `observed`"),
+    ):
+        if wrong.any():
+            named = ", ".join(map(str, ids[wrong][:5]))
+            findings.refuse(
+                f"{what}: {wrong.sum()} areas, such as {named}.",
+                "Correct them, or set `observed` to NaN there.",
+            )
+    findings.raise_problems()
+    area = np.flatnonzero(~np.isnan(lower) & (mean > 0))
+    return ids, Counts(area, lower[area], upper[area], mean[area])
 
 
 def _area_ids(**tables: pd.Series | pd.DataFrame | None) -> pd.Index:

@@ -158,7 +158,7 @@ def _area() -> Outputs:
         "area.children": cards.area(),
         "wave-note.children": given(
             "area",
-            given("area.results.0.known", None, "No estimate to show"),
+            given("area.results.0.known", None, given("first.data", "No estimate to show")),
             "Choose an area to see how sure its estimate is",
         ),
     }

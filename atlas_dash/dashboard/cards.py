@@ -30,8 +30,10 @@ def progress() -> Template:
 def alert() -> Template:
     texts = {
         "absent": f"This atlas has no map for “{slot('alert.asked')}”, so another is shown.",
+        "lost": f"This atlas has no area “{slot('alert.asked')}”, so it is not pinned.",
         "renewing": "A new edition of this atlas has been published. Loading it…",
-        "renewed": "A new edition of this atlas has been published, and this page now shows it.",
+        "renewed": "A new edition of this atlas has been published, and this page now shows it. "
+        "Ask again for any download that did not arrive.",
         "unsaved": "The download failed. Check your connection, and try again.",
     }
     parts = [tag(html.P, when("alert.kind", texts)), button("Dismiss", "alert", className="tool")]
@@ -157,10 +159,10 @@ def area() -> Template:
         given("known", tag(html.P, numbers, className="figures")),
     ]
     found = [
-        given("area.via", tag(html.P, f"{slot('area.via')} is in this area.", className="via")),
+        given("area.via", tag(html.P, slot("area.via"), className="via")),
         given(
             "area.unpinned",
-            tag(html.P, "Not pinned: five areas are already. Unpin one to make room.", className="via"),
+            tag(html.P, "Five areas are already pinned. Unpin one to pin this.", className="via"),
         ),
         each("area.results", tag(html.Div, result, className="result-text")),
     ]

@@ -8,20 +8,21 @@ from atlas_dash.export.write import csv_bytes, notice
 from model.bundle import table as long_table
 from model.bundle.format import Entry
 from model.bundle.read import Bundle
-from model.core.verdict import verdicts
+from model.core.verdict import group_verdicts, verdicts
 
 
 def areas_csv(bundle: Bundle, entry: Entry) -> bytes:
     """A row for each area, in the map's order."""
     table = long_table.estimates_table(bundle, [entry]).reindex(columns=[*long_table.COLUMNS, "note"])
     groups = bundle.groups.reset_index(drop=True).add_prefix("group_").astype("str")
-    return _finished(table.join(groups), bundle, entry)
+    return _finished(table.join(groups), verdicts(table), bundle, entry)
 
 
 def groups_csv(bundle: Bundle, entry: Entry) -> bytes:
-    return _finished(long_table.groups_table(bundle, [entry]), bundle, entry)
+    table = long_table.groups_table(bundle, [entry])
+    return _finished(table, group_verdicts(table), bundle, entry)
 
 
-def _finished(table: pd.DataFrame, bundle: Bundle, entry: Entry) -> bytes:
-    labels = np.array(wording.VERDICTS)[verdicts(table)]
+def _finished(table: pd.DataFrame, calls: np.ndarray, bundle: Bundle, entry: Entry) -> bytes:
+    labels = np.array(wording.VERDICTS)[calls]
     return csv_bytes(table.assign(verdict=labels, notice=notice(bundle.manifest, entry)))

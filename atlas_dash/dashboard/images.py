@@ -26,17 +26,27 @@ def images(manifest: Manifest) -> dict[str, Template]:
         for which in ("first", "second")
     ]
     dotted = [_text(f"The dotted wave is for {slot('second.title')}."), _caveat("second")]
+    lead = _text(f"The shaded wave is for {slot('area.name')}.")
     vplot_key = [key[0] | {"ends": slot("first.ends")}, *key[1:]]
     bodies = {
         "map": (MAP_WIDTH, [maps, key]),
         "vplot": (CHART_WIDTH, [_heading("first"), {"kind": "vplot"}, _text(DOTS), vplot_key]),
         "wave": (
             CHART_WIDTH,
-            [_heading("first"), {"kind": "wave"}, _text(BARS), given("second.data", dotted)],
+            [
+                _heading("first"),
+                {"kind": "wave"},
+                _text(BARS),
+                given("area.results.0.known", lead),
+                given("second.data", dotted),
+            ],
         ),
     }
     notices = [_text(notice, 15, WARNING) for notice in wording.notices(manifest)]
-    pins = each("pinned", {"kind": "pin"} | {field: slot(field) for field in ("number", "name", "colour")})
+    name = given("blank", f"{slot('name')} (no estimate)", slot("name"))
+    pins = each(
+        "pinned", {"kind": "pin", "name": name} | {field: slot(field) for field in ("number", "colour")}
+    )
     source = _text(manifest.title + f". Source: {manifest.page.source}" * bool(manifest.page.source), 12)
     return {
         name: {"width": width, "children": [notices, body, pins, source]}

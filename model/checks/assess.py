@@ -14,6 +14,7 @@ from model.config.fitting import VariancePrior
 from model.core.series import Floats
 from model.fitting.fit import one_thread
 from model.fitting.job import Job
+from model.fitting.summary import mapped
 
 
 @dataclass(frozen=True)
@@ -52,12 +53,12 @@ def assess(job: Job, fit: xr.DataTree) -> Checks:
 
     return Checks(
         prior,
-        percentiles("variance"),
-        percentiles("rho") if job.settings.rho is None else None,
+        percentiles(job.measure.theta[0]),
+        percentiles(job.measure.theta[1]) if job.settings.rho is None else None,
         convergence(fit),
         goodness_of(job, fit),
         reliability(fit),
-        sensitivity(fit, prior, refit),
+        sensitivity(fit, job.measure, prior, refit),
     )
 
 
@@ -68,7 +69,7 @@ def goodness_of(job: Job, fit: xr.DataTree) -> Goodness:
 
 
 def convergence(fit: xr.DataTree) -> Convergence:
-    ratio = fit["posterior"]["ratio"].to_numpy()
+    ratio = fit["posterior"][mapped(fit)].to_numpy()
     by_area = pd.DataFrame(fit["diagnostics"]["by_area"].to_pandas()).reset_index(drop=True)
     shown = np.flatnonzero(fit["constant_data"]["expected"])
     geweke = geweke_p(ratio)[:, shown]

@@ -79,7 +79,7 @@ def goodness(
     areas = observations.areas
     national = observations.total(observations.background) + expected[areas]
     count, fitted, tail, density, penalty = np.full((5, len(areas)), np.nan)
-    replicates = len(observations.ratio[::REPLICATE_EVERY])
+    replicates = -(-observations.draws // REPLICATE_EVERY)
     distance, in_band = np.zeros((2, replicates)), np.zeros((2, replicates, len(BANDS)))
     scale = np.sqrt if observations.poisson else np.asarray  # the root gives Freeman and Tukey's distance
 

@@ -1,4 +1,4 @@
-"""A series' data beside the means that its fit gives them, in one shape for both models."""
+"""A series' data beside the means that its fit gives them, in one shape for every model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,14 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import gammaln
 
 from model.core.events import Events
 from model.core.ranges import draw_within, log_range
 from model.core.series import Floats, Positions
-from model.measures.base import Measure
+from model.measures.base import Measure, Rates
 
 DRAWS = 1000  # at most this many, evenly spaced
 BLOCK = 128  # rows at a time, or a few more to finish an area
@@ -53,20 +52,21 @@ class Block:
 
 @dataclass(frozen=True)
 class Observations(Events):
-    """Row r is Poisson, with mean background[r] + exposure[r] * rate[stratum[r]] * ratio[area[r]]."""
+    """Each row is Poisson, with mean background + exposure * its rate."""
 
-    stratum: Positions
-    rate: Floats  # (stratum, draw)
-    ratio: NDArray[np.float32]  # (draw, area)
+    rates: Rates
     poisson: bool = True  # false where the counts have only a Poisson mean and variance
 
     @classmethod
     def of(cls, measure: Measure, fit: xr.DataTree) -> "Observations":
-        rows, stratum, rate = measure.observations(
+        rows, rates = measure.observations(
             fit["constant_data"]["expected"].to_numpy(), partial(_thinned, fit)
         )
-        ratio = _thinned(fit, "ratio")
-        return cls(**vars(rows), stratum=stratum, rate=rate, ratio=ratio, poisson=measure.poisson_counts)
+        return cls(**vars(rows), rates=rates, poisson=measure.poisson_counts)
+
+    @property
+    def draws(self) -> int:
+        return self.rates(np.arange(1)).shape[1]
 
     @property
     def areas(self) -> Positions:
@@ -83,8 +83,7 @@ class Observations(Events):
         cuts = np.append(np.unique(starts[:-1] // BLOCK, return_index=True)[1], len(starts) - 1)
         for first, last in pairwise(cuts):
             rows = order[starts[first] : starts[last]]
-            mean = self.rate[self.stratum[rows]] * self.ratio[:, self.area[rows]].T
-            mean *= self.exposure[rows, None]
+            mean = self.rates(rows) * self.exposure[rows, None]
             mean += self.background[rows, None] + 1e-300
             by_area = sparse.csr_array(
                 (np.ones(len(rows)), np.arange(len(rows)), starts[first : last + 1] - starts[first])

@@ -14,15 +14,10 @@ from model.config.fitting import VariancePrior
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.verdict import LIKELY, sides
+from model.fitting.summary import mapped
+from model.measures.base import Measure
 from model.sampler.problem import log_variance_density
 
-# The three that the Australian Cancer Atlas compared, and the default for excess deaths.
-PRIORS = (
-    VariancePrior(inverse_gamma=(1, 0.01)),
-    VariancePrior(inverse_gamma=(0.1, 0.01)),
-    VariancePrior(inverse_gamma=(0.5, 0.0005)),
-    VariancePrior(half_normal=0.5),
-)
 THRESHOLD = (1 + LIKELY) / 2  # as a probability
 END_DRAWS, END_WEIGHT = 0.01, 0.05  # the share of draws at either end, and the most weight it may take
 BLOCK = 256  # areas at a time, so that memory stays flat
@@ -75,23 +70,23 @@ def reliability(fit: xr.DataTree) -> Reliability:
 
 
 def sensitivity(
-    fit: xr.DataTree, prior: VariancePrior, refit: Callable[[VariancePrior], xr.DataTree]
+    fit: xr.DataTree, measure: Measure, prior: VariancePrior, refit: Callable[[VariancePrior], xr.DataTree]
 ) -> list[Alternative]:
-    """The fitted prior, then the rest of PRIORS: by reweighting, or by `refit` where that is unsafe."""
-    fitted = sides(_prob_above(fit))
+    """The fitted prior, then the measure's others: by reweighting, or by `refit` where that is unsafe."""
+    fitted, name = sides(_prob_above(fit)), measure.theta[0]
 
     def alternative(
         other: VariancePrior, k: float | None, draws: xr.DataTree, weights: Floats | None
     ) -> Alternative:
         side = sides(_prob_above(draws, weights))
-        variance = np.quantile(all_draws(draws, "variance"), 0.5, weights=weights, method="inverted_cdf")
+        variance = np.quantile(all_draws(draws, name), 0.5, weights=weights, method="inverted_cdf")
         above, below, changed = (int(x.sum()) for x in (side > 0, side < 0, side != fitted))
         return Alternative(other, k, draws is not fit, float(variance), above, below, changed)
 
-    log_variance = np.log(all_draws(fit, "variance"))
-    ess = float(fit["diagnostics"]["by_parameter"].sel(parameter="variance", diagnostic="ess_bulk"))
+    log_variance = np.log(all_draws(fit, name))
+    ess = float(fit["diagnostics"]["by_parameter"].sel(parameter=name, diagnostic="ess_bulk"))
     results = [alternative(prior, None, fit, None)]
-    for other in PRIORS:
+    for other in measure.other_priors:
         if other == prior:
             continue
         log_ratios = log_variance_density(other, log_variance) - log_variance_density(prior, log_variance)
@@ -131,7 +126,7 @@ def _has_data(fit: xr.DataTree) -> NDArray[np.bool_]:
 
 def _above(fit: xr.DataTree) -> Iterator[tuple[slice, NDArray[np.bool_]]]:
     """Runs of the areas with data, and whether each (draw, area) is above 1."""
-    ratio, has_data, done = all_draws(fit, "ratio"), _has_data(fit), 0
+    ratio, has_data, done = all_draws(fit, mapped(fit)), _has_data(fit), 0
     for first in range(0, len(has_data), BLOCK):
         above, kept = ratio[:, first : first + BLOCK] > 1, has_data[first : first + BLOCK]
         yield slice(done, done := done + kept.sum()), above if kept.all() else above.compress(kept, axis=1)

@@ -26,6 +26,7 @@ from model.config.sources import (
     ReferenceRates,
     Standardisation,
     Table,
+    Trends,
 )
 from model.config.survival import FollowUpTable, LifeTable, Survival
 from model.core.errors import AtlasError, Problem
@@ -55,6 +56,7 @@ class Config(Section):
     reference_rates: ReferenceRates | None = None
     standardisation: Standardisation = Standardisation()
     cancer: tuple[Cancer, ...] = ()
+    trends: Trends | None = None
     coverage: tuple[CoveredAreas, ...] = ()
     life_table: LifeTable | None = None
     follow_up: FollowUpTable | None = None

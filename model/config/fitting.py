@@ -37,6 +37,10 @@ class ModelSettings(Section):
     `{ half_normal = scale }` on the standard deviation."""
     ehr_prior: VariancePrior = VariancePrior(half_normal=0.5)
     """The EHR model's prior, in either of the same forms."""
+    level_prior: VariancePrior = VariancePrior(half_normal=0.5)
+    """In a trend, the prior for the areas' overall levels."""
+    change_prior: VariancePrior = VariancePrior(half_normal=0.25)
+    """And for their changes."""
     rho: float | None = Field(default=None, ge=0, le=1)
     """Fixes the spatial dependence: 0 is none and 1 is the intrinsic CAR prior. Estimated if not set."""
     rho_prior: tuple[PositiveFloat, PositiveFloat] = (1, 1)

@@ -76,6 +76,8 @@ class CountsTable(Table):
     """What is counted: "deaths", or any plural such as "admissions". The page and the exports follow."""
     suppressed: CountRange | None = None
     """The smallest and largest count behind a word such as `Suppressed` or `n.p.`."""
+    blank: CountRange | None = None
+    """The same for a blank cell, which is otherwise missing: `[0, 0]` where it means none."""
     omitted: CountRange | None = None
     """The smallest and largest count behind an absent row, for a table that omits its suppressed rows."""
     person_years: bool | None = None
@@ -164,6 +166,19 @@ class CoveredAreas(Section):
         if not (self.areas or self.groups):
             raise ValueError("give `areas` or `groups`")
         return self
+
+
+class Trends(Section):
+    """Its presence adds a map of change, and one for each step, beside the pooled maps."""
+
+    years: Annotated[Period, BeforeValidator(_period)] | None = None
+    """Such as "1996-2019". The default is all whole years."""
+    every: int = Field(1, ge=1, le=30)
+    """The years in a step, counted back from the last. A table of longer periods keeps those."""
+    cancers: tuple[str, ...] = ()
+    """The default is all with at least 10 cases a step and 200 in all."""
+    sexes: tuple[Sex, ...] = ()
+    """The default is persons, or a cancer's only sex."""
 
 
 class Cancer(Section):

@@ -13,9 +13,12 @@ TEXTS = {
     "more deaths than other people of their age and sex.",
     "too_few_to_protect": "There are too few cases to show where they occur without the risk of identifying "
     "someone.",
+    "too_few_steps": "Too few of the years have enough cases to show a trend.",
     "all_withheld": "Every area with data is withheld.",
     "withheld": "The registry has withheld this area's figures.",
     "apart": "This area stands apart from its neighbours, so it is estimated from its own count alone.",
+    "level_apart": "This area stands apart from its neighbours, so its overall level is estimated from "
+    "its own count.",
     "public_counts": "The counts were declared public, so these estimates are fitted from the exact counts.",
     "banded": "No exact count but zero was used. Before fitting, every area's count was "
     "replaced by its band: {bands} and so on. Bands were widened where a total would have given a small "

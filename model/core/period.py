@@ -26,6 +26,10 @@ class Period(NamedTuple):
     def years(self) -> range:
         return range(self.first, self.last + 1)
 
+    @property
+    def middle(self) -> float:
+        return (self.first + self.last) / 2
+
     def overlaps(self, other: "Period") -> bool:
         return self.first <= other.last and other.first <= self.last
 

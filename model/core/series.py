@@ -6,7 +6,7 @@ Areas are positions in the study's areas, which are sorted by id.
 import hashlib
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -21,6 +21,7 @@ Mask = NDArray[np.bool_]
 Sex = Literal["male", "female", "persons"]
 Event = str  # what is counted, as a plural in lower case
 RATIOS = {"diagnoses": "sir", "deaths": "smr"}
+CHANGE, STEP = "_change", "_trend"  # after a measure's code: its change over ten years, and one step of that
 
 
 def measure_of(event: Event) -> str:
@@ -39,8 +40,18 @@ class SeriesName:
     def span(self) -> Period:
         return Period.parse(self.period) or ALL_YEARS
 
+    @property
+    def base(self) -> str:
+        """The measure that a trend is of."""
+        return self.measure.partition("_")[0]
+
+    def at(self, period: str) -> "SeriesName":
+        """One step of a trend."""
+        return SeriesName(self.base + STEP, self.cancer, self.sex, period)
+
     def __str__(self) -> str:
-        measure = self.measure.upper() if len(self.measure) == 3 else self.measure.replace("-", " ")
+        base = self.base.upper() if len(self.base) == 3 else self.base.replace("-", " ")
+        measure = base + self.measure.removeprefix(self.base).replace("_", " ")
         return ", ".join(filter(None, (f"{self.cancer} {measure}", self.sex, self.period)))
 
     @property
@@ -84,6 +95,24 @@ class Counts:
         rows.expected[kept] = np.bincount(at, rows.expected[zero], len(area))
         rows = rows.take(np.concatenate([kept, np.flatnonzero(~zero)]))
         return rows.take(np.lexsort((rows.expected, rows.upper, rows.lower, rows.area)))
+
+
+@dataclass(frozen=True)
+class CountsOverTime(Counts):
+    step: Positions  # each row's position in `middles`
+    middles: Floats  # of the steps, in calendar years
+
+    def take(self, rows: np.ndarray) -> "CountsOverTime":
+        return replace(self, **vars(super().take(rows)), step=self.step[rows])
+
+    def tables(self) -> list[Counts]:
+        return [Counts.take(self, np.flatnonzero(self.step == at)) for at in range(len(self.middles))]
+
+    @classmethod
+    def of(cls, tables: Sequence[Counts], middles: Sequence[float]) -> "CountsOverTime":
+        columns = map(np.concatenate, zip(*(vars(table).values() for table in tables), strict=True))
+        step = np.repeat(np.arange(len(tables)), [len(table.area) for table in tables])
+        return cls(*columns, step, np.array(middles, float))  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True)
@@ -141,6 +170,16 @@ class National:
     standard: str | None = None  # the name of the rate's standard population
     ages: str | None = None  # that the rate is for, such as "15+", unless it is for all
     relative_survival: float | None = None  # at five years, from 0 to 1
+    change: float | None = None  # what the rate is multiplied by in ten years
+
+
+@dataclass(frozen=True)
+class Step:
+    """A year, or a run of years, in a trend."""
+
+    period: str
+    years: float | None = None
+    national: National = National()
 
 
 @dataclass(frozen=True)
@@ -166,9 +205,11 @@ class Series:
     notes: tuple[tuple[str, Message], ...] = ()  # an area's id, and what the registry says of it
     complete: bool = True  # false where some of the period's events are known to be missing everywhere
     basis: Basis = Basis()
+    steps: tuple[Step, ...] = ()  # of a trend, whose data is then CountsOverTime
 
 
 def round_significant(values: np.ndarray, digits: int) -> np.ndarray:
     magnitude = np.floor(np.log10(np.abs(values), where=np.abs(values) > 0, out=np.zeros(np.shape(values))))
-    scale = 10.0 ** np.clip(digits - 1 - magnitude, 0, 22)  # powers of ten are exact up to 1e22
-    return np.round(values * scale) / scale
+    places = np.clip(digits - 1 - magnitude, -22, 22)  # powers of ten are exact up to 1e22
+    up, down = 10.0 ** np.maximum(places, 0), 10.0 ** np.maximum(-places, 0)
+    return np.round(values * up / down) / up * down

@@ -8,6 +8,7 @@ import pandas as pd
 from model.core.series import Floats, Mask, Positions
 
 LIKELY = 0.6  # the confidence, abs(2 * prob_above - 1), from which it is
+SURE_GROUP = 0.95
 
 
 class Verdict(IntEnum):
@@ -25,6 +26,11 @@ def sides(prob_above: Floats, confidence: Floats | None = None) -> Positions:
     """1 for likely above, -1 for likely below and 0 for uncertain."""
     confidence = np.abs(2 * prob_above - 1) if confidence is None else confidence
     return np.where(is_likely(confidence), np.where(prob_above > 0.5, 1, -1), 0)
+
+
+def group_verdicts(table: pd.DataFrame) -> Positions:
+    """A group is not smoothed, so at LIKELY chance alone would call four in ten."""
+    return verdicts(table.assign(confidence=table["confidence"].where(table["confidence"] >= SURE_GROUP, 0)))
 
 
 def verdicts(table: pd.DataFrame) -> Positions:

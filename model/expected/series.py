@@ -6,16 +6,19 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from model.config.sources import Cases, Standardisation
+from model.config.sources import Cases, Standardisation, Trends
 from model.core.errors import AtlasError, Findings
 from model.core.messages import Message, message
 from model.core.period import Period
 from model.core.ranges import at_own_rates, scaled_to_cases
 from model.core.series import Basis, Counts, National, Positions, Series, measure_of
 from model.core.text import listed
-from model.expected.blocks import Blocks, Expectation, Plan, plan_series
+from model.core.trend import trend_of
+from model.expected.blocks import Blocks, Plan, plan_series
 from model.expected.indirect import given
+from model.expected.overview import Overview
 from model.expected.standardise import Denominators, align
+from model.expected.steps import plan_trends
 from model.sources.ages import band_name
 from model.sources.ledger import Account
 from model.sources.population import Residents
@@ -30,9 +33,10 @@ def incidence_series(
     residents: Residents | None,
     reference: Reference | None,
     settings: Standardisation,
+    trends: Trends | None,
     ids: pd.Index,
     findings: Findings,
-) -> tuple[list[Series], Account]:
+) -> tuple[list[Series], Account, Overview | None]:
     """`residents` is None where the tally has its own expected counts."""
     _leave_out_ungrouped(tally, findings)
     if tally.coverage.years:
@@ -61,41 +65,49 @@ def incidence_series(
             findings=findings,
         )
     )
-    made: list[tuple[Expectation, National]]
-    if residents:
-        denominators = Denominators(tally, blocks, residents, reference, settings, layout, ids, findings)
-        made = [denominators.standardise(plan) for plan in plans]
-        by_age = denominators.by_age
-    else:
-        made = [(given(blocks, blocks.by_area("expected")), National())] * len(plans)
-        by_age = getattr(tally.section, "age_standardised", True)
+    denominators = residents and Denominators(
+        tally, blocks, residents, reference, settings, layout, ids, findings
+    )
+    by_age = denominators.by_age if denominators else getattr(tally.section, "age_standardised", True)
+    supplied = None if denominators else given(blocks, blocks.by_area("expected"))
 
-    series = []
-    for plan, (expectation, national) in zip(plans, made, strict=True):
+    def series_of(plan: Plan, *, step: bool = False) -> Series:
+        notes = Findings() if step else findings  # the pooled series have said it all
+        expectation, national = (
+            denominators.standardise(plan, notes, crude=step) if denominators else (supplied, National())
+        )
+        assert expectation
         data = blocks.counts(plan.blocks, expectation)
-        if settings.scale_expected and data.lower.any():
+        if (step or settings.scale_expected) and data.lower.any():
             data = scaled_to_cases(data)
-        national = _national(tally, blocks, plan, data, national, findings)
-        no_map = Message() if data.upper.any() else message("none_recorded", events=tally.section.event)
+        national = _national(tally, blocks, plan, data, national, notes)
+        mapped = data.lower.any() if step else data.upper.any()
+        no_map = Message() if mapped else message("none_recorded", events=tally.section.event)
         basis = Basis(
             icd10=next(group.icd10 for group in tally.groups if group.name == plan.name.cancer),
             ages=band_name((layout.edges[0], layout.edges[-1])) if residents else None,
-            fixed_rates=reference is not None or not (residents or at_own_rates(data)),
+            fixed_rates=not step and (reference is not None or not (residents or at_own_rates(data))),
         )
-        series.append(
-            Series(plan.name, data, plan.years, tally.section.event, by_age, national, no_map, basis=basis)
-        )
+        return Series(plan.name, data, plan.years, tally.section.event, by_age, national, no_map, basis=basis)
+
+    series = [series_of(plan) for plan in plans]
+    stepped = [*plan_trends(trends, tally, blocks, plans, bool(residents), findings)] if trends else []
     if plans and (blocks.within(np.any([plan.blocks for plan in plans], axis=0)) > 1).any():
         findings.note(
             f"{tally.section.file.name}: some rows contain others, so its account counts cases again."
         )
+    for steps in stepped:
+        series.append(trend_of([series_of(plan, step=True) for plan in steps]))
+        plans.append(Plan(series[-1].name, np.any([plan.blocks for plan in steps], axis=0), None))
     _close_ledger(tally, block, plans, series, ids, findings)
     hidden = " (a hidden count is taken at its least)" * bool(
         (tally.cells["lower"] < tally.cells["upper"]).any()
     )
-    return series, tally.ledger.account(
-        f"{tally.section.event.capitalize()} in {tally.section.file.name}{hidden}"
-    )
+    account = tally.ledger.account(f"{tally.section.event.capitalize()} in {tally.section.file.name}{hidden}")
+    if not (denominators and plans):
+        return series, account, None
+    mapped = np.any([plan.blocks for plan in plans], axis=0)
+    return series, account, Overview.of(blocks, mapped, denominators.standardiser.exposure, layout)
 
 
 def _leave_out_ungrouped(tally: Tally, findings: Findings) -> None:

@@ -120,7 +120,7 @@ class Denominators:
         ids: pd.Index,
         findings: Findings,
     ) -> None:
-        self.blocks, self.layout, self.settings, self.findings = blocks, layout, settings, findings
+        self.blocks, self.layout, self.settings = blocks, layout, settings
         self.reference = reference
         self.by_sex = PERSONS not in set(residents.cells["sex"].unique())
         weights = year_weights(residents, blocks.spans, findings)
@@ -167,11 +167,13 @@ class Denominators:
         )
         findings.note(findings.methods[-1])
 
-    def standardise(self, plan: Plan) -> tuple[Expectation, National]:
+    def standardise(self, plan: Plan, findings: Findings, *, crude: bool) -> tuple[Expectation, National]:
+        """`crude` asks for a national rate even where there are no ages to standardise it by."""
         exposure = self.standardiser.exposure
         rates = self.standardiser.rates(plan.blocks)
         national = National()
-        if len(self.layout.edges) > 2 and self.scale_known and plan.years and plan.blocks.any():
+        aged = len(self.layout.edges) > 2
+        if (aged or crude) and self.scale_known and plan.years and plan.blocks.any():
             cases = rates.sum(axis=0) * exposure.national
             sexes = np.any(plan.blocks, axis=0)
             sexes[:PERSONS] &= ~sexes[PERSONS]
@@ -180,6 +182,7 @@ class Denominators:
                 for values in (cases, exposure.national * sexes[..., None])
             )
             national = standardised_rate(self.settings.standard, self.layout.edges, *by_age)
+            national = national if aged else replace(national, standard=None)
         if not self.reference or not plan.blocks.any():
             return self.standardiser.expectation(plan.blocks, rates), national
 
@@ -196,12 +199,10 @@ class Denominators:
         )
         if expected.any():
             ratio = own.sum() / expected.sum()
-            self.findings.note(
-                f"{plan.name}: the whole map has {ratio:.3g} times the reference rates' cases."
-            )
+            findings.note(f"{plan.name}: the whole map has {ratio:.3g} times the reference rates' cases.")
             if own.sum() > 20 and not 0.05 < ratio < 20:
                 what = f"The map has {ratio:.3g} times the cases that these rates give for {plan.name}."
                 remedy = "Set `per` to the person-years that a rate refers to, and give the counts' period."
-                self.findings.refuse(what, remedy, file=self.reference.section.file)
+                findings.refuse(what, remedy, file=self.reference.section.file)
         scale = np.divide(expected, own, out=np.zeros(len(own)), where=own > 0)
         return self.standardiser.expectation(plan.blocks, rates, scale), national

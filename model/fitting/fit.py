@@ -1,7 +1,7 @@
 """Fit one series, for as long as it takes to converge."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def fit_series(
         some = np.s_[:, :: max(settings.chains * draws // TRIAL_DRAWS, 1)]
         field = (drawn.centred[some] + drawn.mean[some][..., None]).reshape(-1, len(ids))
         fit = _labelled(measure, ids, drawn)
-        log_ratio = np.log(fit["posterior"]["ratio"].to_numpy()[some] + 1e-30).reshape(field.shape)
+        log_ratio = measure.level(fit["posterior"].to_dataset(), drawn, some).reshape(field.shape)
         events = measure.events(fit["constant_data"]["expected"].to_numpy())
         theta = drawn.variance[some].ravel(), drawn.rho[some].ravel()
         return fit, Prediction.of(log_ratio, field, *theta, edges, events, apart)
@@ -64,7 +64,7 @@ def fit_series(
             release(fit)
             longer = min(effort, -(-ENOUGH_DRAWS // (settings.chains * settings.draws)))
             fit, prediction = run(apart, rng, settings.draws * longer, thin=-(-effort // longer))
-        fit["diagnostics"] = diagnostics = _diagnostics(fit["posterior"].to_dataset(), settings)
+        fit["diagnostics"] = diagnostics = _diagnostics(measure, fit["posterior"].to_dataset(), settings)
         r_hat, ess = worst(diagnostics)
         if r_hat < MAX_R_HAT and ess >= MIN_ESS:
             _set_apart(measure, fit, prediction, rng)
@@ -101,14 +101,14 @@ def _set_apart(measure: Measure, fit: xr.DataTree, prediction: Prediction, rng: 
     """Give each area that was left out of the fit the draws of its own count."""
     apart, posterior, constants = prediction.left_out, fit["posterior"].to_dataset(), fit["constant_data"]
     expected = constants["expected"].to_numpy()
-    if apart.any():
+    if apart.any() and not measure.own_effects:
         ratio = posterior["ratio"].to_numpy()
         own = own_ratios(prediction.events, apart, ratio[..., 0].size, rng)
         ratio[..., apart] = own.reshape(*ratio.shape[:2], -1)
         expected = measure.keep_average(posterior, expected)
     by_others = np.where(apart, np.exp(prediction.mean.mean(axis=0)), np.nan)
     fit["constant_data"] = xr.Dataset(
-        {"expected": ("area", expected), "predicted": ("area", by_others)},
+        {"expected": ("area", expected), "predicted": ("area", by_others), **measure.constants()},
         {"area": constants["area"].to_numpy()},
     )
 
@@ -144,30 +144,27 @@ def _labelled(measure: Measure, ids: pd.Index, draws: Draws) -> xr.DataTree:
     )
 
 
-def _diagnostics(posterior: xr.Dataset, settings: ModelSettings) -> xr.Dataset:
+def _diagnostics(measure: Measure, posterior: xr.Dataset, settings: ModelSettings) -> xr.Dataset:
     """The intercept is not judged: near rho = 1 its tails are too heavy, and no estimate depends on it."""
-    ratio = posterior["ratio"].to_numpy()
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean_log_ratio = np.array([np.log(chain).mean(axis=1) for chain in ratio])
-    parameters: dict[str, Any] = {
-        "variance": posterior["variance"],
-        "rho": posterior["rho"],
-        "mean log ratio": mean_log_ratio,
+        mean = np.array([np.log(chain).mean(axis=1) for chain in posterior[measure.mapped].to_numpy()])
+    thetas = dict.fromkeys([("variance", "rho"), measure.theta])
+    names = [name for theta in thetas for name in theta[: 1 + (settings.rho is None)]]
+    parameters: dict[str, Any] = {name: posterior[name] for name in names} | {
+        f"mean log {measure.mapped}": mean
     }
-    if settings.rho is not None:
-        del parameters["rho"]
     if "covariate" in posterior.coords:
         parameters |= {
             f"effect of {name}": posterior["coefficient"].sel(covariate=name)
             for name in posterior["covariate"].values
         }
-    by_area, by_parameter = (
-        asdict(diagnose(x)) for x in (ratio, np.stack(list(parameters.values()), axis=-1))
-    )
+    by_parameter = asdict(diagnose(np.stack(list(parameters.values()), axis=-1)))
+    each = np.array([astuple(diagnose(draws)) for draws in measure.judged(posterior)])
+    by_area = np.column_stack([each[:, 0].max(axis=0), *each[:, 1:].min(axis=0)])
     return xr.Dataset(
         {
-            "by_area": (("area", "diagnostic"), np.column_stack(list(by_area.values()))),
+            "by_area": (("area", "diagnostic"), by_area),
             "by_parameter": (("parameter", "diagnostic"), np.column_stack(list(by_parameter.values()))),
         },
-        {"area": posterior["area"], "parameter": list(parameters), "diagnostic": list(by_area)},
+        {"area": posterior["area"], "parameter": list(parameters), "diagnostic": list(by_parameter)},
     )

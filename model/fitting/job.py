@@ -62,6 +62,8 @@ class Job:
 
         rng = self.random(FIT_STREAM)
         fit = fit_series(self.measure, self.ids, self.edges, self.settings, rng)
+        if self.series.steps:
+            fit["constant_data"].coords["period"] = [step.period for step in self.series.steps]
         fit.attrs |= dataclasses.asdict(self.series.name)
         return fit
 

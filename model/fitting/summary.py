@@ -9,23 +9,60 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS
+from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.wave import WAVE_POINTS, encode_waves
 
 BLOCK = 128  # areas at a time, so that memory stays flat
+STEPS_BLOCK = 16
 WAVE_SAMPLE = 500  # evenly spaced quantiles stand for all the draws
+
+
+def mapped(fit: xr.DataTree) -> str:
+    """The posterior's variable that has one value for each area."""
+    return "change" if "change" in fit["posterior"] else "ratio"
 
 
 def summarise(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
     """Percentiles, `prob_above` and `confidence` by area id; missing for an area without data.
 
-    With `waves`, the densities are added as a bundle stores them.
+    A trend's are by area id and period. Otherwise `waves` adds the densities, as a bundle stores them.
     """
+    return _by_step(fit) if mapped(fit) == "change" else summarise_map(fit, waves=waves)
+
+
+def summarise_change(fit: xr.DataTree) -> pd.DataFrame:
+    """What each area's ratio is multiplied by in ten years, with the columns of `summarise`."""
+    if mapped(fit) != "change":
+        raise AtlasError.of("This fit has no change.", "Give the result of `fit_trends`.")
+    return summarise_map(fit)
+
+
+def _by_step(fit: xr.DataTree) -> pd.DataFrame:
+    constants, modes = fit["constant_data"], fit["posterior"]["modes"].to_numpy()
+    modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)
+    blocks = []
+    for first in range(0, modes.shape[2], STEPS_BLOCK):
+        block = (basis @ modes[..., first : first + STEPS_BLOCK].T.copy()).reshape(-1, len(modes))
+        block.sort()
+        blocks.append(summarise_sorted(np.exp(block, out=block)))
+    index = [constants["area"].to_numpy(), constants["period"].to_numpy()]
+    table = _joined(blocks, pd.MultiIndex.from_product(index, names=["area_id", "period"]))
+    table.loc[constants["expected_by_period"].to_numpy().ravel() == 0] = np.nan
+    return table
+
+
+def _joined(blocks: list[dict[str, np.ndarray]], index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}, index
+    )
+
+
+def summarise_map(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
     blocks: list[dict[str, np.ndarray]] = []
     for ordered in _sorted_blocks(_draws(fit)):
         blocks.append(summarise_sorted(ordered) | (_waves(ordered) if waves else {}))
-    columns = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    table = pd.DataFrame(columns, pd.Index(fit["posterior"]["area"].to_numpy(), name="area_id"))
+    table = _joined(blocks, pd.Index(fit["posterior"]["area"].to_numpy(), name="area_id"))
     table.loc[fit["constant_data"]["expected"].to_numpy() == 0] = np.nan
     return table
 
@@ -49,7 +86,7 @@ def summarise_covariates(fit: xr.DataTree, per: Sequence[float] | float = 1) -> 
 
 
 def _draws(fit: xr.DataTree) -> NDArray[np.float32]:
-    ratio = fit["posterior"]["ratio"].to_numpy()
+    ratio = fit["posterior"][mapped(fit)].to_numpy()
     return ratio.reshape(-1, ratio.shape[-1])
 
 

@@ -1,9 +1,10 @@
 """The areas that a case list's points lie in."""
 
 import numpy as np
+import pandas as pd
 import shapely
 
-from model.core.series import Positions
+from model.core.series import Floats, Positions
 from model.geography.ids import BLANK, UNKNOWN
 from model.geography.map import Geography
 from model.tables.rows import Rows
@@ -12,6 +13,7 @@ from model.tables.values import numbers
 POINT = ("longitude", "latitude")
 OFFSHORE = 0.01  # degrees, or about a kilometre: a simplified coast leaves homes this far out to sea
 AT_ONCE = 250_000
+FEWEST, HEAP = 50, 20  # a heap has this many times the cases of the tenth commonest point
 
 
 def areas_at(rows: Rows, geography: Geography) -> Positions:
@@ -38,4 +40,20 @@ def areas_at(rows: Rows, geography: Geography) -> Positions:
     elif not rows.section.leave_out_unknown_areas:
         remedy = "Correct them, or leave them out with `leave_out_unknown_areas = true` under [cases]."
         rows.refuse(outside, "These points are in no area of the map.", remedy)
+    _doubt_precision(rows, x[area >= 0], y[area >= 0], shapes)
     return area
+
+
+def _doubt_precision(rows: Rows, x: Floats, y: Floats, shapes: np.ndarray) -> None:
+    """Points that were rounded, or put on a default spot, are in the wrong areas."""
+    width, sample = np.sqrt(np.median(shapely.area(shapes))), np.append(x[:1000], y[:1000])
+    step = next((10.0**-n for n in range(5) if np.allclose(sample, sample.round(n), 0, 1e-9)), 0)
+    heaps = np.append(pd.Series(x + 1j * y).value_counts().to_numpy()[:10], [0] * 10)
+    if len(x) >= FEWEST and step > width / 4:
+        what = f"The points are rounded to {step:g}, and the areas are only about {width:.2g} wide."
+        rows.doubt("placeholders", what, "Give more decimals, or each case's `area_id`.")
+    elif heaps[0] >= max(FEWEST, 0.01 * len(x), HEAP * heaps[9]) and heaps[9]:
+        what = f"{heaps[0]:,} cases are at one point, far more than at any others."
+        rows.doubt(
+            "placeholders", what, "If that is where unknown addresses were put, leave their points blank."
+        )

@@ -3,6 +3,7 @@
 import pkgutil
 from importlib import import_module
 
+from model.core.series import CHANGE
 from model.measures.base import Measure
 
 _MODULES = [import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
@@ -17,7 +18,7 @@ _KINDS: list[type[Measure]] = [
 class _Measures(dict[str, type[Measure]]):
     def __missing__(self, code: str) -> type[Measure]:
         """Deaths, or events of the user's own, are modelled as diagnoses are."""
-        return self["sir"]
+        return self["sir" + CHANGE * code.endswith(CHANGE)]
 
 
 # By code, in the order in which the page offers them.

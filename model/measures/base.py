@@ -1,14 +1,14 @@
 """What a measure supplies. Serving a bundle needs only its words, so methods import the sampler late."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from model.config.fitting import ModelSettings
+from model.config.fitting import ModelSettings, VariancePrior
 from model.core.events import Events
 from model.core.scale import RATIO, Scale
 from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions
@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from model.sampler.run import Draws
 
 Data = TypeVar("Data", bound=Counts | FollowUp)
+Rates = Callable[[Positions], np.ndarray]  # (row, draw), for some rows
+
+# The three that the Australian Cancer Atlas compared, and the default for excess deaths.
+PRIORS = (
+    VariancePrior(inverse_gamma=(1, 0.01)),
+    VariancePrior(inverse_gamma=(0.1, 0.01)),
+    VariancePrior(inverse_gamma=(0.5, 0.0005)),
+    VariancePrior(half_normal=0.5),
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,10 @@ class Measure(ABC, Generic[Data]):
     settings: ClassVar[tuple[str, ...]] = ()  # any others of its own that change the draws
     scale: ClassVar[Scale] = RATIO
     takes_covariates: ClassVar[bool] = False
+    mapped: ClassVar[str] = "ratio"  # the posterior's variable that is drawn
+    theta: ClassVar[tuple[str, str]] = ("variance", "rho")  # the two that smooth it
+    other_priors: ClassVar[tuple[VariancePrior, ...]] = PRIORS  # that the report tries
+    own_effects: ClassVar[bool] = False  # its model keeps the areas that are set apart, each with an effect
     poisson_counts: ClassVar[bool] = True  # false where they have only a Poisson mean and variance
     references: ClassVar[tuple[str, ...]] = ()
 
@@ -92,16 +105,26 @@ class Measure(ABC, Generic[Data]):
         """Whether a ratio of 1 is this map's own average."""
         return True
 
+    def constants(self) -> dict[str, Any]:
+        """Further variables for the fit's `constant_data`."""
+        return {}
+
+    def level(self, posterior: "xr.Dataset", draws: "Draws", some: Any) -> np.ndarray:
+        """For some (chain, draw): the log ratio that an area's whole count is compared with."""
+        return np.log(posterior["ratio"].to_numpy()[some] + 1e-30)
+
+    def judged(self, posterior: "xr.Dataset") -> Iterator[np.ndarray]:
+        """The (chain, draw, area) arrays that must converge."""
+        yield posterior[self.mapped].to_numpy()
+
     def keep_average(self, posterior: "xr.Dataset", expected: Floats) -> Floats:
         """Called after some areas' ratios were replaced. Returns the expected counts."""
         return expected
 
-    def observations(
-        self, expected: Floats, draws: Callable[[str], Floats]
-    ) -> tuple[Events, Positions, Floats]:
-        """For the checks: rows, their strata, and the (stratum, draw) rates that multiply their exposure."""
-        events = self.events(expected)
-        return events, np.zeros_like(events.area), np.ones((1, len(draws("variance"))))
+    def observations(self, expected: Floats, draws: Callable[[str], Floats]) -> tuple[Events, Rates]:
+        """For the checks: rows, and what multiplies their exposure."""
+        events, ratio = self.events(expected), draws("ratio")
+        return events, lambda rows: ratio[:, events.area[rows]].T
 
     def without(self, areas: Positions) -> Self:
         return replace(self, data=self.data.take(~np.isin(self.data.area, areas)))  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.events import Events
 from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions, Term
-from model.measures.base import Measure, Terms
+from model.measures.base import Measure, Rates, Terms
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -151,16 +151,11 @@ class Excess(Measure[FollowUp]):
         deaths, background = self._by_area(rows.deaths, rows.expected_deaths)[:, area]
         return Events(area, deaths, deaths, background, expected[area])
 
-    def observations(
-        self, expected: Floats, draws: Callable[[str], Floats]
-    ) -> tuple[Events, Positions, Floats]:
-        rows, (stratum, design, _) = self.data, self.strata
-        rates = np.exp(design @ draws("coefficient").T + draws("log_scale"))
-        return (
-            Events(rows.area, rows.lower, rows.upper, rows.expected_deaths, rows.person_years),
-            stratum,
-            rates,
-        )
+    def observations(self, expected: Floats, draws: Callable[[str], Floats]) -> tuple[Events, Rates]:
+        data, (stratum, design, _), ratio = self.data, self.strata, draws("ratio")
+        hazard = np.exp(design @ draws("coefficient").T + draws("log_scale"))
+        events = Events(data.area, data.lower, data.upper, data.expected_deaths, data.person_years)
+        return events, lambda rows: hazard[stratum[rows]] * ratio[:, data.area[rows]].T
 
     @cached_property
     def at_national_rates(self) -> Floats:

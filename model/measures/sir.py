@@ -1,7 +1,7 @@
 """The SIR model: Y ~ Poisson(E * SIR), with log SIR = intercept + covariate effects + S."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from model.core.series import Counts, Event, Floats, Mask, National, Positions, 
 from model.measures.base import Measure, Terms
 
 if TYPE_CHECKING:
+    from model.sampler.likelihoods import Likelihood
     from model.sampler.problem import FieldModel
     from model.sampler.run import Draws
 
@@ -20,7 +21,8 @@ EXPECTED_DIGITS = 3  # that a public fit sees
 
 
 class Incidence(Measure[Counts]):
-    code, rank, prior, settings, takes_covariates = "sir", 0, "sir_prior", ("intercept_variance",), True
+    code, rank, prior, takes_covariates = "sir", 0, "sir_prior", True
+    settings: ClassVar[tuple[str, ...]] = ("intercept_variance",)
 
     @staticmethod
     def terms(event: Event) -> Terms:
@@ -46,25 +48,15 @@ class Incidence(Measure[Counts]):
         )
 
     def problem(self, edges: Positions, settings: ModelSettings, apart: Mask) -> "FieldModel":
-        from model.sampler.likelihoods import Poisson, PoissonRange
         from model.sampler.problem import FieldModel
 
         counts, design = self.data.take(~apart[self.data.area]), self._design()
-        if not counts.lower.any():
-            raise AtlasError.of("There are no cases to map.", "Pool more years, or leave this series out.")
-        if np.isinf(counts.upper).all():
-            raise AtlasError.of(
-                "No count has an upper limit, so the ratios have none either.",
-                "Give the counts that are known.",
-            )
         rows = _merged(counts)
-        area, exact = rows.area, rows.lower == rows.upper
-        poisson = Poisson(rows.lower[exact], rows.exposure[exact])
-        ranges = PoissonRange(rows.lower[~exact], rows.upper[~exact], rows.exposure[~exact])
+        area, likelihoods = rows.area, poisson_rows(rows.lower, rows.upper, rows.exposure)
         return FieldModel(
             areas=self.areas,
             edges=edges,
-            likelihoods=(poisson,) if exact.all() else (poisson, ranges),
+            likelihoods=likelihoods,
             area=area,
             stratum=area if self.covariates is not None else np.zeros_like(area),
             design=design,
@@ -137,6 +129,21 @@ class Incidence(Measure[Counts]):
                 "Give every area a value, and leave out covariates that add nothing.",
             )
         return design
+
+
+def poisson_rows(lower: Floats, upper: Floats, expected: Floats) -> tuple["Likelihood", ...]:
+    """The exact counts must come before the ranges."""
+    from model.sampler.likelihoods import Poisson, PoissonRange
+
+    if not lower.any():
+        raise AtlasError.of("There are no cases to map.", "Pool more years, or leave this series out.")
+    if np.isinf(upper).all():
+        raise AtlasError.of(
+            "No count has an upper limit, so the ratios have none either.", "Give the counts that are known."
+        )
+    exact = lower == upper
+    ranges = PoissonRange(np.floor(lower[~exact]), np.ceil(upper[~exact]), expected[~exact])
+    return (Poisson(lower[exact], expected[exact]), *[ranges] * (not exact.all()))
 
 
 def _merged(counts: Counts) -> Events:

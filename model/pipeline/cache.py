@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from model.core.files import PARTIAL, replacing
+from model.core.packing import STEP, packed
+from model.measures.trend import change_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,7 +44,7 @@ class Cache:
 
     def save(self, job: "Job", fit: "xr.DataTree") -> Path:
         # The file is laid out in memory, because HDF5 does not recover from a full disk.
-        content = fit.to_netcdf(engine="h5netcdf")
+        content = _for_storing(fit).to_netcdf(engine="h5netcdf")
         path = self.folder / f"{stem(job)}.{zlib.crc32(content):08x}.nc"
         with replacing(path) as scratch:
             scratch.write_bytes(content)
@@ -61,7 +65,22 @@ def stem(job: "Job") -> str:
 def load(path: Path) -> "xr.DataTree":
     import xarray as xr
 
-    return xr.load_datatree(path, engine="h5netcdf")
+    fit = xr.load_datatree(path, engine="h5netcdf")
+    if "modes" in fit["posterior"]:
+        change = change_of(fit["posterior"]["modes"].to_numpy(), fit["constant_data"]["slope"].to_numpy())
+        fit["posterior/change"] = xr.DataArray(change, dims=("chain", "draw", "area"))
+    return fit
+
+
+def _for_storing(fit: "xr.DataTree") -> "xr.DataTree":
+    """A trend's modes are packed, and its change is left to follow from them."""
+    if "modes" not in fit["posterior"]:
+        return fit
+    stored, modes = fit.copy(), fit["posterior"]["modes"].variable
+    step = modes.attrs[STEP]
+    whole = (modes.dims, packed(modes.to_numpy(), step), modes.attrs | {"scale_factor": np.float32(step)})
+    stored["posterior"] = fit["posterior"].to_dataset().drop_vars("change").assign(modes=whole)
+    return stored
 
 
 def _checksum(path: Path) -> str:

@@ -8,42 +8,71 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from model.core.errors import Doubt
-from model.core.series import Mask, Positions
+from model.core.series import Floats, Mask, Positions
 from model.core.text import listed
 from model.sources.ledger import Ledger
 
 FEWEST = 10
 OF_ALL, OF_A_PART = 0.1, 1 / 3
+OF_LARGE_PARTS, MANY = 0.15, 100  # a smaller share shows on the map once this many are lost
 CHANCE = 1e-5  # over the number of parts
 
 
 def of_ledger(
-    ledger: Ledger, wanted: Mask, parts: dict[str, tuple[Positions, pd.Index]], whose: str, file: Path
+    ledger: Ledger,
+    wanted: Mask,
+    parts: dict[str, tuple[Positions, pd.Index]],
+    code: Positions,
+    sets: dict[str, Mask],
+    file: Path,
 ) -> Iterator[Doubt]:
-    """`wanted` marks the rows that are to be mapped. Each of `parts` gives rows' places among its names."""
+    """`wanted` marks the rows that are to be mapped. Each of `parts` gives rows' places among its names.
+
+    Each of `sets` marks some codes, under the words for their cases. The first that fails is named.
+    """
     lost, counted = ledger.lost & wanted, (ledger.lost | ledger.kept) & wanted
-    total, whole = ledger.cases[lost].sum(), ledger.cases[counted].sum()
-    if total < FEWEST:
+    if ledger.cases[lost].sum() < FEWEST:
         return
-    what = f"{total / whole:.0%} of {whose} are left out" if total > OF_ALL * whole else ""
-    for kind, (place, names) in () if what else parts.items():
-        out, of = (
-            np.bincount(place[x & (place >= 0)], ledger.cases[x & (place >= 0)], len(names))
+    kinds, kind = np.unique(list(sets.values()), axis=1, return_inverse=True)  # codes in the same sets
+    tables = {}
+    for name, (place, names) in parts.items():
+        at, size = (
+            kind[code] * (len(names) + 1) + np.maximum(place, -1) + 1,
+            kinds.shape[1] * (len(names) + 1),
+        )
+        tables[name] = [
+            kinds @ np.bincount(at, ledger.cases * x, size).reshape(-1, len(names) + 1)
             for x in (lost, counted)
-        )
-        usual = (total - out + 1) / (whole - of + 2)
-        bunched = (out >= np.maximum(FEWEST, of * np.maximum(OF_A_PART, 2 * usual))) & (
-            bdtrc(out.astype(int) - 1, of.astype(int), np.minimum(usual, 1)) < CHANCE / len(names)
-        )
-        if bunched.any():
-            share = out[bunched].sum() / of[bunched].sum()
-            what = (
-                f"{share:.0%} of {whose} are left out in the {kind} {listed(names[bunched])}, and few "
-                "elsewhere"
-            )
-    if what:
-        reasons = listed(f"{why} ({cases:,.0f})" for why, cases in ledger.reasons(lost).items())
-        remedy = (
-            "Mend those rows, or map only the years and areas that are whole, with `periods` or [[coverage]]."
-        )
-        yield Doubt("left_out", f"{what}: {reasons}.", remedy, file)
+        ]
+    for row, (whose, members) in enumerate(sets.items()):
+        for name, (out, of) in tables.items():
+            if found := _too_many(out[row], of[row], name, parts[name][1]):
+                reasons = listed(
+                    f"{why} ({n:,.0f})" for why, n in ledger.reasons(lost & members[code]).items()
+                )
+                remedy = (
+                    "Mend those rows, or map only the years and areas that are whole, with `periods` or "
+                    "[[coverage]]."
+                )
+                yield Doubt(
+                    "left_out", f"{found[0]:.0%} of {whose} are left out{found[1]}: {reasons}.", remedy, file
+                )
+                return
+
+
+def _too_many(out: Floats, of: Floats, kind: str, names: pd.Index) -> tuple[float, str] | None:
+    """The share that is lost, and where. The arrays start with the rows that are in no part."""
+    total, whole, out, of = out.sum(), of.sum(), out[1:], of[1:]
+    if total < FEWEST:
+        return None
+    if total > OF_ALL * whole and bdtrc(int(total) - 1, int(whole), OF_ALL / 2) < 100 * CHANCE:
+        return total / whole, ""
+    usual = (total - out + 1) / (whole - of + 2)
+    bunched = out >= np.maximum(FEWEST, of * np.maximum(OF_LARGE_PARTS, 2 * usual))
+    bunched[bunched] = bdtrc(
+        out[bunched].astype(int) - 1, of[bunched].astype(int), usual[bunched]
+    ) < CHANCE / len(names)
+    if out[bunched].sum() < MANY:
+        bunched &= out >= OF_A_PART * of
+    where = f" in the {kind} {listed(names[bunched])}, and few elsewhere"
+    return (out[bunched].sum() / of[bunched].sum(), where) if bunched.any() else None

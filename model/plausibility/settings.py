@@ -27,7 +27,12 @@ def of_config(config: Config, series: Sequence[Series], *, standardised: bool) -
             standardised,
             "no expected count is made from populations",
         ),
-        (config.coverage, "[[coverage]]", any(one.name.span.first for one in series), "no table has years"),
+        (
+            any(block.years for block in config.coverage),
+            "[[coverage]]",
+            any(one.name.span.first for one in series),
+            "no table has years",
+        ),
         (
             config.covariates,
             "[covariates]",

@@ -10,7 +10,8 @@ from model.config.file import Config
 from model.core.errors import Doubt, Findings
 from model.core.series import FollowUp, Series
 from model.core.text import listed
-from model.plausibility import left_out, meanings, placeholders, settings, tallies, twice
+from model.expected.overview import Overview
+from model.plausibility import coverage, left_out, meanings, placeholders, settings, tallies, twice
 from model.sources.cases import CaseList
 from model.sources.ledger import Ledger
 from model.sources.population import Residents
@@ -26,6 +27,7 @@ class Counted:
     tally: Tally
     residents: Residents | None
     series: list[Series]
+    overview: Overview | None
 
 
 def doubts(study: Study, config: Config, lists: list[CaseList], counted: list[Counted]) -> Iterator[Doubt]:
@@ -35,6 +37,8 @@ def doubts(study: Study, config: Config, lists: list[CaseList], counted: list[Co
     yield from settings.of_config(config, study.series, standardised=any(one.residents for one in counted))
     for one in counted:
         yield from tallies.of_tally(one.tally, one.residents, one.series, config, ids)
+        if one.overview:
+            yield from coverage.of_strata(one.overview, ids, one.tally.section.file)
         if one.residents:
             yield from settings.of_sheets(one.residents, one.series)
             code = placeholders.stray_code(one.residents.cells["population"].to_numpy(), gap=3)
@@ -72,10 +76,11 @@ def _of_survival(cases: CaseList, study: Study, config: Config) -> Iterator[Doub
         ledger.leave_out(mask, reason, lost=reason in LOST)
     wanted = np.any([group.members for group in cases.groups], axis=0)[cases.code]
     parts = {"areas": (cases.area, study.geography.areas.index)}
-    found = [*left_out.of_ledger(ledger, wanted, parts, "the patients", cases.section.file)]
-    yield from found or left_out.of_ledger(
-        ledger, wanted & (cases.died == 1), parts, "the deaths", cases.section.file
-    )
+    for whose, rows in (("the patients", wanted), ("the deaths", wanted & (cases.died == 1))):
+        sets = {whose: np.ones(len(cases.codes), bool)}
+        if found := [*left_out.of_ledger(ledger, rows, parts, cases.code, sets, cases.section.file)]:
+            yield from found
+            break
 
 
 def settle(found: Iterable[Doubt], confirmed: Sequence[str], findings: Findings) -> None:

@@ -33,12 +33,18 @@ def of_tally(
     grouped = np.any([group.members for group in tally.groups], axis=0) | tally.unreadable
     wanted = mapped[span] & grouped[cells["code"]]
     area = cells["area"].to_numpy()
+    if tally.coverage.years:
+        wanted &= (tally.coverage.shares(spans, len(ids))[span, area.clip(0)] > 0) | (area < 0)
 
     yield from meanings.of_sexes(tally, mapped_by_sex=any(one.name.sex != "persons" for one in series))
     if not config.standardisation.age_groups:
         yield from meanings.of_ages(tally, wanted)
     parts = {"areas": (area, ids), "years": (span, pd.Index(map(str, spans)))}
-    yield from left_out.of_ledger(ledger, wanted, parts, f"the {tally.section.event}", file)
+    event = tally.section.event
+    sets = {f"the {event} to be mapped": grouped} | {
+        f"the {event} of {g.name}": g.members for g in tally.groups
+    }
+    yield from left_out.of_ledger(ledger, wanted, parts, cells["code"].to_numpy(), sets, file)
     if mapped.sum() > 1 and all(one.last < later.first for one, later in pairwise(spans)):
         yield from _over_the_years(tally, residents, series, ids, spans, span, mapped)
     tables = [(one, one.data) for one in series if isinstance(one.data, Counts) and not one.no_map]
@@ -117,7 +123,7 @@ def _over_the_years(
             break
 
     unknown = np.bincount(span, tally.ledger.cases * (area == UNKNOWN), len(spans))[mapped]
-    share = at_risk[mapped].sum(axis=1)[unknown > 0].sum() / at_risk[mapped].sum()
+    share = at_risk[mapped].sum(axis=1)[unknown > 0].sum() / (at_risk[mapped].sum() + 1e-300)
     if unknown.sum() >= FEWEST and share ** unknown.sum() < 1e-4:
         what = (
             "The cases in areas that are not on the map are all from "
@@ -153,7 +159,21 @@ def _off_level(tables: list[tuple[Series, Counts]], tally: Tally) -> Iterator[Do
 def _small_counts_absent(tally: Tally, areas: int) -> Iterator[Doubt]:
     """Counts that run down to some number and then jump to none were suppressed below it."""
     lower, upper = (tally.cells[end].to_numpy()[tally.ledger.kept] for end in ("lower", "upper"))
-    shown = lower[lower > 0]
+    shown, blank = lower[lower > 0], np.isnan(lower).sum()
+    if (
+        len(shown)
+        and blank >= max(FEWEST, 0.02 * len(lower))
+        and lower[lower >= 0].all()
+        and shown.min() <= 20
+    ):
+        what = (
+            f"{blank:,} counts are blank and none is 0. As missing counts, they would leave only the "
+            "higher ones."
+        )
+        remedy = (
+            f"If a blank is a count below {shown.min():g}, set `blank = [0, {np.ceil(shown.min()) - 1:g}]`."
+        )
+        yield Doubt("suppression", what, remedy, tally.section.file)
     if not len(shown) or (lower != upper).any() or (least := shown.min()) < 3 or not (shown % least).any():
         return
     strata = len(tally.cells.loc[tally.ledger.kept, ["code", "sex", *AGE, *YEARS]].drop_duplicates())

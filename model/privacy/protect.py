@@ -6,16 +6,24 @@ import numpy as np
 
 from model.core.messages import message
 from model.core.series import Counts, National, Series, SeriesName, round_significant
+from model.core.trend import steps_of, trend_of
 from model.measures import MEASURES
 from model.privacy.wholes import release
 
 
 def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
+    """A trend's steps are banded as series of their own, since they are parts of the pooled ones."""
+    parts = [steps_of(one) if one.steps else [one] for one in series]
+    done = iter(_protect([part for own in parts for part in own], areas, below))
+    return [trend_of([next(done) for _ in one.steps]) if one.steps else next(done) for one in series]
+
+
+def _protect(series: list[Series], areas: int, below: int) -> list[Series]:
     measures = {one.name: MEASURES[one.name.measure](one.data, areas) for one in series if not one.no_map}
     bands: dict[SeriesName, Counts] = {}
-    for code in {name.measure for name in measures}:
+    for code in {name.base for name in measures}:
         bands |= release(
-            {name: one.confidential for name, one in measures.items() if name.measure == code}, areas, below
+            {name: one.confidential for name, one in measures.items() if name.base == code}, areas, below
         )
 
     protected = []

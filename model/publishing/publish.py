@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from model.bundle.format import EXCESS_COLUMNS, INDEX, MANIFEST, Entry
 from model.bundle.read import Bundle, Damaged, read_manifest
 from model.bundle.write import own_files, remove_unused, write_series
@@ -160,9 +158,7 @@ def _install_series(source: Bundle, entry: Entry, out: Path, coarse: bool) -> En
         return entry.model_copy(update={"reason": Message()}) if entry.status == "failed" else entry
     estimates = source.estimates(entry)
     if coarse:
-        # A group's excess over its ratio is its expected count, and those add up to the national total.
         groups, columns = estimates.groups.copy(), list(EXCESS_COLUMNS)
-        withheld = entry.national.total is None
-        groups[columns] = np.nan if withheld else round_significant(groups[columns].to_numpy(float), 2)
+        groups[columns] = round_significant(groups[columns].to_numpy(float), 2)
         estimates = replace(estimates, groups=groups)
     return write_series(out, estimates)

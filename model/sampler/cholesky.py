@@ -1,6 +1,7 @@
 """Sparse Cholesky factors and triangular solves, for four matrices of one pattern at a time.
 
 A factor is an (entry, LANES) array laid out by a `Pattern`, with each diagonal stored as its reciprocal.
+The solves take any number of factors and vectors, end to end.
 """
 
 from model.core.series import Floats, Positions
@@ -64,30 +65,38 @@ def factorise(
 
 
 @kernel
-def solve_lower(factor: Floats, starts: Positions, rows: Indices, x: Floats) -> None:
+def solve_lower(factors: Floats, starts: Positions, rows: Indices, vectors: Floats) -> None:
     """x = L^-1 x."""
-    for j in range(len(x)):
-        value = load(x, j) * load(factor, starts[j])
-        store(x, j, value)
-        value = 0.0 - value
-        for entry in range(starts[j] + 1, starts[j + 1]):
-            add_to(x, rows[entry], value * load(factor, entry))
+    size = len(starts) - 1
+    for k in range(len(vectors) // size):
+        factor, x = factors[k * len(rows) :], vectors[k * size :]
+        for j in range(size):
+            value = load(x, j) * load(factor, starts[j])
+            store(x, j, value)
+            value = 0.0 - value
+            for entry in range(starts[j] + 1, starts[j + 1]):
+                add_to(x, rows[entry], value * load(factor, entry))
 
 
 @kernel
-def solve_upper(factor: Floats, starts: Positions, rows: Indices, h: Floats, z: Floats, x: Floats) -> None:
+def solve_upper(
+    factors: Floats, starts: Positions, rows: Indices, h: Floats, z: Floats, vectors: Floats
+) -> None:
     """x = L^-T (h + z)."""
-    for j in range(len(x) - 1, -1, -1):
-        # Two sums, from the far rows inwards, so that little waits on the row solved just before.
-        a, b = load(h, j), load(z, j)
-        diagonal, entry = starts[j], starts[j + 1] - 1
-        while entry > diagonal + 1:
-            a -= load(factor, entry) * load(x, rows[entry])
-            b -= load(factor, entry - 1) * load(x, rows[entry - 1])
-            entry -= 2
-        if entry > diagonal:
-            a -= load(factor, entry) * load(x, rows[entry])
-        store(x, j, (a + b) * load(factor, diagonal))
+    size = len(starts) - 1
+    for k in range(len(vectors) // size):
+        factor, x = factors[k * len(rows) :], vectors[k * size :]
+        for j in range(size - 1, -1, -1):
+            # Two sums, from the far rows inwards, so that little waits on the row solved just before.
+            a, b = load(h, k * size + j), load(z, k * size + j)
+            diagonal, entry = starts[j], starts[j + 1] - 1
+            while entry > diagonal + 1:
+                a -= load(factor, entry) * load(x, rows[entry])
+                b -= load(factor, entry - 1) * load(x, rows[entry - 1])
+                entry -= 2
+            if entry > diagonal:
+                a -= load(factor, entry) * load(x, rows[entry])
+            store(x, j, (a + b) * load(factor, diagonal))
 
 
 @kernel

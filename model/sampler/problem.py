@@ -1,6 +1,6 @@
 """What the sampler is asked for, and the prior of theta = (log variance, logit rho)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,11 +10,27 @@ from model.sampler.likelihoods import Likelihood
 
 
 @dataclass(frozen=True)
+class OverTime:
+    """Each row has an eta for each mode, and cell c has eta = basis[step[c]] @ those of row[c].
+
+    The first mode is constant. Each of the others has its own field and fixed effects. Their fields share a
+    second theta, and have their `share` of its variance.
+    """
+
+    row: Positions
+    step: Positions
+    basis: Floats  # (step, mode)
+    share: Floats  # by mode after the first
+    variance_prior: VariancePrior
+    fixed_variance: Floats
+
+
+@dataclass(frozen=True)
 class FieldModel:
     """Row r has eta = S[area[r]] + design[stratum[r]] @ beta, where S is a Leroux field on `edges`.
 
-    The rows belong to each of `likelihoods` in turn. beta has independent normal priors, and adding
-    `level` to beta adds 1 to every eta.
+    The rows, or with `time` its cells, belong to each of `likelihoods` in turn. beta has independent normal
+    priors, and adding `level` to beta adds 1 to every eta.
     """
 
     areas: int
@@ -29,6 +45,16 @@ class FieldModel:
     variance_prior: VariancePrior
     rho_prior: tuple[float, float] = (1, 1)
     rho: float | None = None  # where it is fixed, theta's second element stays at 0 and is ignored
+    time: OverTime | None = None
+
+    @property
+    def parts(self) -> list[tuple["FieldModel", Floats]]:
+        """For each theta: the priors of its fields, and their shares of its variance."""
+        parts = [(self, np.ones(1))]
+        if time := self.time:
+            change = replace(self, variance_prior=time.variance_prior, fixed_variance=time.fixed_variance)
+            parts.append((replace(change, fixed_mean=0 * self.fixed_mean), time.share))
+        return parts
 
     def log_prior(self, theta: Floats) -> Floats:
         """For theta of shape (2, ...), with the Jacobians of the log and the logit."""

@@ -10,7 +10,7 @@ from scipy import interpolate
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.sampler.lanes import LANES
-from model.sampler.target import Target, Whitening
+from model.sampler.part import Part, Whitening
 
 CELLS = 96  # along each side of the table
 DEPTH = 9.0  # the table covers where log g is within this of its peak
@@ -95,26 +95,26 @@ class ThetaTable:
         return box
 
 
-def tabulate(target: Target, scratch: Whitening, box: Floats, nodes: int) -> ThetaTable:
+def tabulate(part: Part, scratch: Whitening, box: Floats, nodes: int) -> ThetaTable:
     """Find g at `nodes` points a side, and interpolate. The prior is steep but cheap, so it is added after.
 
     A variance that may be almost 0 makes the box long, while g still turns sharply at its upper end. That
     side then gets more points.
     """
-    free = target.problem.rho is None
+    free = part.problem.rho is None
     along = nodes + LANES * max(round(nodes * (np.ptp(box[0]) / LONG_SIDE - 1) / LANES), 0)
     (left, right), (low, high) = box
     sides = np.linspace(left, right, along), np.linspace(low, high, nodes) if free else np.zeros(1)
     grid = np.array(np.meshgrid(*sides, indexing="ij"))
-    weights = target.weights(grid).reshape(2, -1, LANES).swapaxes(0, 1).copy()
+    weights = part.weights(grid).reshape(2, -1, LANES).swapaxes(0, 1).copy()
     values = np.reshape(
-        [target.whiten(batch, scratch) for batch in weights], grid.shape[1:]
-    ) + target.half_log_det(grid)
+        [part.whiten(batch, scratch) for batch in weights], grid.shape[1:]
+    ) + part.half_log_det(grid)
     if not np.isfinite(values).any():
         raise AtlasError.of("The sampler could not start.", "Check the data for extreme values.")
     values = np.where(np.isfinite(values), values, values[np.isfinite(values)].min())
     log_g = _interpolation(along) @ (values @ _interpolation(nodes).T if free else values)
-    log_g += target.problem.log_prior(_centres(box, log_g.shape))
+    log_g += part.problem.log_prior(_centres(box, log_g.shape))
     return ThetaTable(box, log_g - log_g.max())
 
 

@@ -13,189 +13,91 @@ the exact posterior, whatever b and c are, is
 
 A `Bend` may then move the fixed effects, which r makes up for.
 
-At rho = 1 the field is singular. The first area is then tied to zero with the field's own variance,
-which gives the field a level and changes none of its differences. The model's effects are the field
-less its mean m, and beta + m level; r makes up the difference that this makes to beta's prior.
+Over time there is a field for each mode. Expected counts are nearly an area's size times a step's weight, so
+in that basis the likelihood's curvature is nearly diagonal. The stand-in keeps only the diagonal, so H has a
+block for each field, and g is a product over the `Part`s. A `Shear` follows most of the rest.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit
 
-from model.core.errors import AtlasError
 from model.core.series import Floats
-from model.sampler import cholesky
-from model.sampler.bend import Bend
-from model.sampler.field import field_for
-from model.sampler.lanes import LANES, add_to, kernel, load, splat, store, zeros
-from model.sampler.pattern import Indices
+from model.sampler.lanes import LANES, zeros
+from model.sampler.modes import Cells
+from model.sampler.part import Part, Whitening
 from model.sampler.problem import FieldModel
-
-
-@dataclass(frozen=True)
-class Whitening:
-    """L and h for one theta in each lane."""
-
-    factor: Floats
-    h: Floats
+from model.sampler.shear import Shear
 
 
 class Target:
     def __init__(self, problem: FieldModel) -> None:
         self.problem = problem
-        self.field = field_for(problem.areas, problem.edges, problem.design.shape[1])
-        if problem.rho == 1 and self.field.components > 1:
-            raise AtlasError.of(
-                f"With rho fixed at 1 the map must join up, but it has {self.field.components} parts.",
-                "Link the parts, or let rho be estimated.",
-            )
-        self.pattern = self.field.pattern
-        self._column = self.pattern.place[problem.area].astype(np.uint32)
-        self._stratum = problem.stratum.astype(np.uint32)
-        self._design = np.ascontiguousarray(problem.design, float)
-        self._by_stratum = zeros(len(problem.design))
+        self.parts = [Part(priors, shares, first) for first, (priors, shares) in enumerate(problem.parts)]
+        self.size = self.parts[-1].in_x.stop
+        rows = [zeros(self.parts[-1].in_eta.stop) for _ in range(4)]
+        self.eta, self.score, self.curvature, self.cross = (
+            rows  # `cross` is each mode's curvature with the level
+        )
+        self._cells = problem.time and Cells(problem.time)
+
+        self.shear: Shear | None = None
 
         guesses = [likelihood.guess() for likelihood in problem.likelihoods]
-        self.guess = np.concatenate(guesses)
-        self.eta, self.score, self.curvature = (zeros(len(self.guess)) for _ in range(3))
+        self.guess = self._cells.guess(guesses, len(self.eta)) if self._cells else np.concatenate(guesses)
         cuts = np.cumsum([len(guess) for guess in guesses])[:-1]
-        blocks = (np.split(rows, cuts) for rows in (self.eta, self.score, self.curvature))
+        blocks = (np.split(values, cuts) for values in (self._cells.arrays if self._cells else rows[:3]))
         self._blocks = list(zip(problem.likelihoods, *blocks, strict=True))
 
-    def new_whitening(self) -> Whitening:
-        return Whitening(zeros(len(self.pattern.rows)), zeros(self.pattern.size))
+    def stand_in(self) -> Floats:
+        """b and c."""
+        return np.hstack([(part.b, part.c) for part in self.parts])
 
     def set_stand_in(self, b: Floats, c: Floats) -> None:
-        problem, design = self.problem, self._design
-        self.b, self.c = b, c
-        weights = sparse.csr_array((c, (problem.area, problem.stratum)), shape=(problem.areas, len(design)))
-        corner = design.T * weights.sum(axis=0) @ design + np.diag(1 / problem.fixed_variance)
-        nugget = np.eye(1, problem.areas)[0] if problem.rho == 1 else np.ones(problem.areas)
-        self._matrices = self.field.matrices(weights.sum(axis=1), weights @ design, corner, nugget)
-        fixed = (
-            np.bincount(problem.stratum, b, len(design)) @ design
-            + problem.fixed_mean / problem.fixed_variance
-        )
-        linear = np.concatenate([np.bincount(self._column, b, problem.areas), fixed])
-        self._linear = np.repeat(linear[:, None], LANES, axis=1)
-        self._pull: np.ndarray = np.concatenate(
-            [np.bincount(self._column, c, problem.areas), corner @ problem.level]
-        )
-        self.bend: Bend | None = None  # it holds for one stand-in only
+        for part in self.parts:
+            part.set_stand_in(b[part.in_eta], c[part.in_eta])
 
-    def area_weights(self) -> Floats:
-        """Each area's share of the stand-in's curvature, in the order of x."""
-        return self._pull[: self.problem.areas] / self.c.sum()
-
-    def set_bend(self, skew: float, centre: Floats, usual: float) -> None:
-        level = self.problem.level
-        push = float(level @ self._linear[-len(level) :, 0])
-        self.bend = Bend(self.area_weights(), centre, skew, usual, level, self._pull, push)
-
-    def weights(self, theta: Floats) -> Floats:
-        """What D - W and the nugget are multiplied by, stacked on the first axis like theta."""
-        rho = self.problem.rho
-        shares = (expit(theta[1]), expit(-theta[1])) if rho is None else (rho, 1 - rho if rho < 1 else 1)
-        precision = np.exp(-theta[0])
-        return np.array([precision * share for share in shares])
-
-    def half_log_det(self, theta: Floats) -> Floats:
-        """log|prior precision| / 2, less a constant."""
-        spatial = self.field.log_det(theta[1]) if self.problem.rho is None else 0
-        return (spatial - self.problem.areas * theta[0]) / 2
-
-    def whiten(self, weights: Floats, into: Whitening) -> Floats:
-        """Fill `into`, and return the rest of log g: h'h / 2 - log|L|."""
-        log_det = self.field.factorise(into.factor, self._matrices, weights)
-        into.h[:] = self._linear
-        self.solve_lower(into, into.h)
-        return half_square(into.h) - log_det
-
-    def solve_lower(self, whitening: Whitening, x: Floats) -> None:
-        cholesky.solve_lower(whitening.factor, self.pattern.starts, self.pattern.rows, x)
-
-    def locate(self, whitening: Whitening, z: Floats, x: Floats) -> None:
+    def locate(self, whitenings: Sequence[Whitening], z: Floats, x: Floats) -> None:
         """Write x for this z, and leave its linear predictor in `eta`."""
-        cholesky.solve_upper(whitening.factor, self.pattern.starts, self.pattern.rows, whitening.h, z, x)
-        if self.bend:
-            self.bend.apply(x)
-        _predict(x, self._column, self._stratum, self._design, self._by_stratum, self.eta)
+        for part, whitening in reversed(list(zip(self.parts, whitenings, strict=True))):
+            own = z[part.in_x]
+            if self.shear and part is self.parts[0]:
+                own = self.shear.apply(whitening, own, self.eta[self.parts[1].in_eta])
+            part.locate(whitening, own, x[part.in_x], self.eta[part.in_eta])
 
-    def evaluate(self) -> Floats:
-        """The log-likelihood at `eta`, with shape (1, LANES). It leaves `score` and `curvature` to match."""
-        total = np.zeros((1, LANES))
+    def evaluate(self, order: int = 2) -> Floats:
+        """The log-likelihood at `eta`, with shape (1, LANES). It leaves its derivatives up to `order`."""
+        total, cells = np.zeros((1, LANES)), self._cells
+        if cells:
+            cells.expand(self.eta)
         for likelihood, eta, score, curvature in self._blocks:
             likelihood.evaluate(eta, score, curvature, total)
+        if cells and order > 0:
+            cells.contract(cells.score, self.score)
+        if cells and order > 1:
+            cells.contract(cells.curvature, self.curvature, 2)
+            cells.contract(cells.curvature, self.cross)
         return total
 
-    def remainder(self, whitening: Whitening, z: Floats, x: Floats, gradient: Floats) -> Floats:
-        """Write x for this z and the gradient of r with respect to x, and return r(x)."""
-        self.locate(whitening, z, x)
-        total = self.evaluate()
-        rows = (self._column, self._stratum, self._design, self._by_stratum)
-        _subtract_stand_in(self.eta, self.score, self.b, self.c, *rows, gradient, total)
-        if self.problem.rho == 1:
-            total += self._recentring(x, gradient)
-        if self.bend:
-            self.bend.correct(x, gradient, total)
-        return total[0]
+    def remainder(self, whitenings: Sequence[Whitening], z: Floats, x: Floats, scratch: Floats) -> Floats:
+        """Write x for this z, and return r."""
+        self.locate(whitenings, z, x)
+        total = self.evaluate(0)
+        for part in self.parts:
+            self._subtract(part, x, scratch, total)
+        return total[0] + self.shear.gain() if self.shear else total[0]
 
-    def _recentring(self, x: Floats, gradient: Floats) -> Floats:
-        problem, n = self.problem, self.problem.areas
-        pull = problem.level / problem.fixed_variance
-        mean, offset = x[:n].mean(axis=0), pull @ (x[n:] - problem.fixed_mean[:, None])
-        gradient[:n] -= (offset + mean * (pull @ problem.level)) / n
-        gradient[n:] -= np.outer(pull, mean)
-        return -mean * offset - mean**2 * (pull @ problem.level) / 2
+    def force(self, whitenings: Sequence[Whitening], z: Floats, x: Floats, force: Floats) -> None:
+        """Write x for this z, and the gradient of r with respect to z."""
+        self.locate(whitenings, z, x)
+        total = self.evaluate(1)
+        for part, whitening in zip(self.parts, whitenings, strict=True):
+            self._subtract(part, x, force, total)
+            part.solve_lower(whitening, force[part.in_x])
+            if self.shear and part is self.parts[0]:
+                self.shear.correct(whitening, force[part.in_x], self.score[self.parts[1].in_eta])
 
-
-def half_square(x: Floats) -> Floats:
-    total = np.empty((1, LANES))
-    cholesky.sum_of_squares(x, total)
-    return total[0] / 2
-
-
-@kernel
-def _predict(
-    x: Floats, column: Indices, stratum: Indices, design: Floats, fixed: Floats, eta: Floats
-) -> None:
-    areas = len(x) - design.shape[1]
-    for s in range(len(design)):
-        value = splat(0.0)
-        for k in range(design.shape[1]):
-            value += design[s, k] * load(x, areas + k)
-        store(fixed, s, value)
-    for row in range(len(eta)):
-        store(eta, row, load(x, column[row]) + load(fixed, stratum[row]))
-
-
-@kernel
-def _subtract_stand_in(
-    eta: Floats,
-    score: Floats,
-    b: Floats,
-    c: Floats,
-    column: Indices,
-    stratum: Indices,
-    design: Floats,
-    fixed: Floats,
-    gradient: Floats,
-    total: Floats,
-) -> None:
-    areas, stand_in = len(gradient) - design.shape[1], splat(0.0)
-    for j in range(len(gradient)):
-        store(gradient, j, splat(0.0))
-    for s in range(len(design)):
-        store(fixed, s, splat(0.0))
-    for row in range(len(eta)):
-        value = load(eta, row)
-        stand_in += value * (b[row] - 0.5 * c[row] * value)
-        slope = load(score, row) - b[row] + c[row] * value
-        add_to(gradient, column[row], slope)
-        add_to(fixed, stratum[row], slope)
-    for s in range(len(design)):
-        for k in range(design.shape[1]):
-            add_to(gradient, areas + k, design[s, k] * load(fixed, s))
-    add_to(total, 0, 0.0 - stand_in)
+    def _subtract(self, part: Part, x: Floats, gradient: Floats, total: Floats) -> None:
+        part.subtract(
+            x[part.in_x], self.eta[part.in_eta], self.score[part.in_eta], gradient[part.in_x], total
+        )

@@ -21,7 +21,7 @@ from model.sources.cancers import Group, in_ranges, read_coding
 from model.sources.correspondence import Crossing, crossing_of
 from model.sources.sexes import FEMALE, MALE, PERSONS, UNKNOWN_SEX, default_sexes, sexes
 from model.sources.strata import further_strata, levels, stratum_column
-from model.tables.dates import Dates, calendar_year, dates, dates_with_slack
+from model.tables.dates import Dates, calendar_year, dates, dates_with_slack, has_short_years
 from model.tables.read import blank, read_table
 from model.tables.rows import Rows
 from model.tables.values import flags, is_missing, numbers
@@ -40,6 +40,9 @@ COLUMNS = (
 MAY_BE_BEHAVIOUR = r"(?i)^beh(\b|av|_)|behaviou?r|morph|histol"
 STATUS = {"alive": 0.0, "dead": 1.0, "unknown": np.nan}
 FOLLOW_UP_COLUMNS = ("end_date", "death_date", "died", "death_certificate_only")
+
+FAR_APART = 10  # years without cases, beyond which the fewer cases are strays
+CENTURY = np.timedelta64(36_525, "D")
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,10 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
     sex[sex == PERSONS] = UNKNOWN_SEX
     diagnosed, slack = dates_with_slack(rows, "diagnosis_date", missing_ok=True)
     born = dates(rows, "birth_date", missing_ok=True) if "birth_date" in rows else None
+    if born is not None and has_short_years(rows, "birth_date"):  # no one hundred years would hold them all
+        centuries = np.floor((diagnosed - born) / CENTURY)
+        months = born.astype("datetime64[M]")
+        born = months + (1200 * np.nan_to_num(centuries)).astype("m8[M]") + (born - months)
     age, age_group = _ages(rows, born, diagnosed)
     end_date, died = _outcomes(rows, diagnosed, slack)
     certificate_only = None
@@ -250,7 +257,9 @@ def _years_covered(rows: Rows, diagnosed: Dates) -> tuple[Period, set[int]]:
         absent = cases < 0.05 * typical
         complete = ~absent & (2 * cases >= np.maximum(np.roll(cases, 1), np.roll(cases, -1)))
         complete &= (spread == spread[complete].max()) | (cases < 200)
-    first, last = np.flatnonzero(complete)[[0, -1]].tolist()
+    whole = np.flatnonzero(complete)
+    runs = np.split(whole, np.flatnonzero(np.diff(whole) > (FAR_APART if absent.any() else len(cases))) + 1)
+    first, last = max(runs, key=lambda run: cases[run].sum())[[0, -1]].tolist()
     if cases[first : last + 1].sum() < cases.sum():
         rows.note(f"years outside {Period(first, last)} look incomplete, and are not mapped by default.")
     return Period(first, last), set(np.flatnonzero(absent).tolist())

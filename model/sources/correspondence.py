@@ -105,13 +105,14 @@ def crossing_of(rows: Rows, geography: Geography, table: str) -> Crossing:
     reused = held.intersection(changed["from_id"]).difference(retired)
     successors = ids[moves["area"][moves["area"] >= 0]].difference(former)
     is_old, mixed = bool(held.isin(retired).any()), bool(held.isin(successors).any())
-    if section.tables is not None or section.until:
-        is_old = section.tables is None or table in section.tables
-    elif len(reused) and (retired.empty or (is_old and mixed)):
+    if section.tables is not None:
+        is_old = table in section.tables
+    elif len(reused) and (retired.empty or (is_old and mixed) or section.until):
         what = f"These ids could mean the old areas or the new: {listed(reused)}."
         remedy = (
-            f'Under [correspondence], list the sections that are wholly old, as in `tables = ["{table}"]`; '
-            "or give the last year of the old areas as `until`."
+            "Under [correspondence], list the sections that have old areas, as in `tables = "
+            f'["{table}"]`. If '
+            "they change to the new ones part way, also give the last year of the old as `until`."
         )
         raise AtlasError.of(what, remedy, file=rows.section.file)
     if not is_old:

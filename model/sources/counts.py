@@ -47,6 +47,8 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
     geography = crossing.source
     cells = read_strata(rows, further, of_cases=True)
     cells["lower"], cells["upper"] = count_ranges(rows, "observed", section.suppressed or section.omitted)
+    if section.blank:
+        cells.loc[(rows.text("observed") == "").to_numpy(), ["lower", "upper"]] = section.blank
     unread = bool(rows.findings.problems)
     cells["area"] = area_positions(rows, geography, cases=cells["lower"].to_numpy())
     unasked = not ("expected" in rows or "population" in rows or config.population)

@@ -53,7 +53,7 @@ Z = ndtri(list(PERCENTILES.values()))  # each percentile's normal score
 P10, P50, P90 = (list(PERCENTILES).index(name) for name in REQUIRED)
 SMALLEST = 0.005  # stands in for a ratio that was rounded to 0.00
 WAVE_REACH = 3.3  # normal scores on each side
-FAR = 4  # times the average, which the middle area never is
+FAR, FAR_RATE = 4, 2  # times the average, which the middle area never is
 MOST_SKEW = 0.25
 
 
@@ -75,10 +75,13 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
     names = _series_names(rows, section)
     rows.refuse_repeats(area_id=area, **{name: column.to_numpy() for name, column in names.items()})
     reference = np.full(len(rows), section.reference or 1.0)
+    if section.reference not in (None, 1, 100) and len(names.drop_duplicates()) > 1:
+        remedy = "Give each series a row for its average, and that row's id as `reference_id`."
+        rows.refuse_table("One `reference` cannot be the average of several series.", remedy)
     if section.reference_id:
         reference = names.merge(averages, how="left")["average"].to_numpy()
         rows.refuse(~(reference > 0), "These series have no rate in the row `reference_id`.", "Add it.")
-    given = _percentiles(rows, reference)
+    given = _percentiles(rows, reference, names)
     stated = {name: _share(rows, name) for name in ("prob_above", "confidence")}
     rows.findings.raise_problems()
 
@@ -186,11 +189,13 @@ def _assumed_measure(rows: Rows) -> str:
     if re.search(r"(?i)(?<![a-z])ehr|excess|survival", rows.section.file.stem):
         remedy = 'Set `measure = "ehr"` or `measure = "sir"` under [estimates].'
         raise AtlasError.of("No column says what the ratios are.", remedy, file=rows.section.file)
-    rows.note('the ratios are taken as SIRs. For excess deaths, set `measure = "ehr"`.')
+    rows.note(
+        f'the ratios are taken to be of {rows.section.event}. For excess deaths, set `measure = "ehr"`.'
+    )
     return "sir"
 
 
-def _percentiles(rows: Rows, reference: Floats) -> Floats:
+def _percentiles(rows: Rows, reference: Floats, names: pd.DataFrame) -> Floats:
     """(row, percentile), NaN where not given. A row without any is an area with no estimate."""
     absent = np.full(len(rows), np.nan)
     given: Floats = np.column_stack(
@@ -204,10 +209,14 @@ def _percentiles(rows: Rows, reference: Floats) -> Floats:
     rows.refuse(partial, what, "Fill them in, or leave all of them blank.")
     falling = np.count_nonzero(given < np.fmax.accumulate(given, axis=1), axis=1) > 0
     rows.refuse(falling, "The percentiles do not rise in order.", "Check which column is which.")
-    medians = given[~np.isnan(given[:, P50]), P50]
+    medians = names.assign(middle=given[:, P50]).groupby(list(names))["middle"].median().dropna()
     unscaled = "p10" not in rows and not (rows.section.reference or rows.section.reference_id)
-    if len(medians) and (unscaled or not 1 / FAR < np.median(medians) < FAR):
-        what = f"It is not clear what the average is: the middle area is at {np.median(medians):.4g}."
+    far = FAR if "p10" in rows else FAR_RATE
+    if len(odd := medians[unscaled | ~medians.between(1 / far, far)]):
+        what = (
+            f"It is not clear what the average of {odd.index[0][1]} is: its middle area is at "
+            f"{odd.iloc[0]:.4g}."
+        )
         remedy = (
             "For rates, give the id of the row that has the average as `reference_id`, or that rate as "
             "`reference`. For ratios, `reference` is 1, or 100 if they are percentages."
@@ -237,7 +246,10 @@ def _complete(given: Floats, prob_above: Floats, confidence: Floats) -> pd.DataF
     median = logs[:, [P50]]
     slope = np.where(Z < 0, median - logs[:, [P10]], logs[:, [P90]] - median) / Z[P90]
     logs = np.where(np.isnan(logs), median + slope * Z, logs)
-    table = pd.DataFrame(np.where(np.isnan(given), np.exp(logs), given), columns=list(PERCENTILES))
+    ceiling = np.fmin.accumulate(given[:, ::-1], axis=1)[:, ::-1]  # a rebuilt one stays below those given
+    table = pd.DataFrame(
+        np.where(np.isnan(given), np.fmin(np.exp(logs), ceiling), given), columns=list(PERCENTILES)
+    )
 
     centre = median[:, 0]
     lean = np.where(centre == 0, logs[:, P10] + logs[:, P90], centre)

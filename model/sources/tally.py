@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from model.config.sources import Cases, CountsTable
+from model.core.period import Period
 from model.core.series import Mask
 from model.sources.cancers import Group
 from model.sources.cases import CaseList
@@ -35,6 +36,7 @@ class Tally:
     residents: Residents | None = None  # from the table's own `population` column
     absent: Mask = field(default_factory=lambda: np.zeros(0, bool))  # areas that have no such population
     coverage: Coverage = field(default_factory=Coverage)
+    whole_years: Period | None = None  # of a case list
 
 
 def tally_cases(cases: CaseList) -> Tally:
@@ -59,4 +61,5 @@ def tally_cases(cases: CaseList) -> Tally:
         cases.groups,
         np.eye(len(cases.codes), dtype=bool),
         cases.unreadable,
+        whole_years=cases.years,
     )

@@ -10,6 +10,7 @@ from model.core.errors import Findings
 from model.core.messages import message
 from model.core.series import Series, SeriesName
 from model.core.text import listed, name_key
+from model.core.trend import steps_of, trend_of
 from model.measures import MEASURES
 
 
@@ -18,7 +19,7 @@ def decisions_for(name: SeriesName, outliers: Sequence[Outlier]) -> list[Outlier
         one
         for one in outliers
         if (not one.cancers or name_key(name.cancer) in map(name_key, one.cancers))
-        and (not one.measures or name.measure in one.measures)
+        and (not one.measures or {name.measure, name.base} & {*one.measures})
     ]
 
 
@@ -55,5 +56,7 @@ def _decided(series: Series, decisions: list[Outlier], ids: pd.Index) -> Series:
     series = replace(series, notes=tuple(notes))
     if series.no_map or not withheld:
         return series
+    if series.steps:
+        return trend_of([_decided(step, decisions, ids) for step in steps_of(series)])
     data = MEASURES[series.name.measure](series.data, len(ids)).without(ids.get_indexer(withheld)).data
     return replace(series, data=data) if len(data.area) else replace(series, no_map=message("all_withheld"))

@@ -68,5 +68,6 @@ def _series(series: Series) -> tuple[str, ...]:
         if series.no_map
         else "not age-standardised" * (not series.age_standardised)
     )
+    remark = remark or f"{len(series.steps)} steps" * bool(series.steps)
     areas = f"{len(np.unique(data.area)):,}"
     return str(series.name), cases, areas, _number(national.per_year, 1), _number(national.rate, 1), remark

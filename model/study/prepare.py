@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from model.bundle.format import Estimates
 from model.config.file import Config
+from model.config.sources import Trends
 from model.core.errors import Findings
-from model.core.text import listed
+from model.core.series import Series
+from model.core.text import listed, name_key
 from model.expected.series import incidence_series
 from model.geography.map import Geography
 from model.geography.read import read_geography
@@ -72,6 +74,8 @@ def prepare(config: Config) -> Study:
             covariates = read_covariates(config.covariates, geography, findings, config.counts)
     if not (series or imported or findings.problems):
         findings.refuse("There is nothing to map.", "Check the [[cancer]] blocks against the tables.")
+    if config.trends and not findings.problems:
+        _check_trends(config.trends, series, findings)
     study = Study(
         geography,
         tuple(series),
@@ -110,6 +114,22 @@ def _check_sources(config: Config, findings: Findings) -> None:
         findings.refuse("These rates cannot be of several events.", remedy, place="reference_rates")
 
 
+def _check_trends(settings: Trends, series: list[Series], findings: Findings) -> None:
+    made, known = (
+        {name_key(one.name.cancer) for one in series if one.steps or every} for every in (False, True)
+    )
+    if unknown := [name for name in settings.cancers if name_key(name) not in known]:
+        remedy = f"There are: {listed(dict.fromkeys(one.name.cancer for one in series), 30)}."
+        findings.refuse(f"There is no cancer {listed(unknown)}.", remedy, place="trends.cancers")
+    elif (lacking := [name for name in settings.cancers if name_key(name) not in made]) or not made:
+        findings.refuse(
+            f"There is no trend for {listed(lacking) or 'any cancer'}.",
+            "A trend needs a case list, or counts with a `year` or `period`, and two steps or more within "
+            "`years`. A cancer with few cases must be named in `cancers`.",
+            place="trends",
+        )
+
+
 def _incidence(
     config: Config, geography: Geography, lists: list[CaseList], findings: Findings
 ) -> tuple[list[Counted], list[Account]]:
@@ -137,9 +157,15 @@ def _incidence(
         residents = None if given else population or tally.residents
         if given or (residents and (reference or not config.reference_rates)):
             with findings.collecting():
-                series, account = incidence_series(
-                    tally, residents, reference, config.standardisation, geography.areas.index, findings
+                series, account, overview = incidence_series(
+                    tally,
+                    residents,
+                    reference,
+                    config.standardisation,
+                    config.trends,
+                    geography.areas.index,
+                    findings,
                 )
-                counted.append(Counted(tally, residents, series))
+                counted.append(Counted(tally, residents, series, overview))
                 accounts.append(account)
     return counted, accounts

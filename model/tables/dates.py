@@ -95,17 +95,22 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
     unread = np.isnat(values) & ~(missing & missing_ok)
     remedy = "Write them like 2012-03-31, with all four digits of the year."
     if texts[unread].str.fullmatch(_SHORT_YEAR).any():
-        first = 1920 if column == "birth_date" else 1980
-        remedy += f" Or say when their hundred years start, as in `century = {{ {column} = {first} }}`."
+        remedy += " Or say when their hundred years start, as in `century = 1980`."
     if texts[unread].str.fullmatch("-?[0-9]{5}").any():
         remedy += ' If they are day numbers, set `date_format = "excel"` or `date_format = "stata"`.'
     rows.refuse(unread[codes], f"`{column}` does not hold a date here.", remedy)
     return values[codes], slack[codes]
 
 
+def has_short_years(rows: Rows, column: str) -> bool:
+    return bool(
+        rows.section.century and rows.distinct(column)[0].str.lower().str.match(rf"{_SHORT_YEAR}(\s|$)").any()
+    )
+
+
 def _with_century(rows: Rows, column: str, texts: pd.Index) -> pd.Index:
     stated = rows.section.century
-    first = stated.get(column) if isinstance(stated, dict) else stated * (column != "birth_date")
+    first = stated.get(column) if isinstance(stated, dict) else stated
     if not first:
         return texts
     return texts.str.replace(

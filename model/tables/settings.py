@@ -59,8 +59,8 @@ class TableFile(Section):
     date_format: Literal["dmy", "mdy", "excel", "stata"] | None = None
     """The order of day and month where the dates leave it open, or whose day numbers they are."""
     century: Year | dict[str, Year] = Field(default_factory=dict)
-    """The first of the hundred years that two-digit years are in: 2000, or by column, as in
-    `{ birth_date = 1920, diagnosis_date = 2000 }`. Dates of birth need their own."""
+    """The first of the hundred years that two-digit years are in, such as 1980; or a table of them by column.
+    A birth is put in the hundred years before its diagnosis."""
     financial_years: bool | None = None
     """Whether `2014-15` is one year, which is then called 2014 (true), or two calendar years (false)."""
 

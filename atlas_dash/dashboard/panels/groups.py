@@ -11,7 +11,7 @@ from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, same, slot, tag, using, when
 from model.bundle.format import Entry, Estimates
-from model.core.verdict import Verdict, verdicts
+from model.core.verdict import SURE_GROUP, Verdict, group_verdicts, verdicts
 
 BAR_STEPS = 80
 
@@ -27,7 +27,7 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
     entry, grouping = estimates.entry, edition.groupings[chosen]
     results = estimates.groups[estimates.groups["grouping"] == chosen].set_index("group")
     results = results.reindex(grouping.labels).drop(columns="grouping").astype(float)
-    results["verdict"] = verdicts(results)
+    results["verdict"] = group_verdicts(results)
     rows = [
         _row(result) | bar | {"place": place, "key": f"group:{chosen}:{result.Index}"}
         for place, (result, bar) in enumerate(
@@ -52,7 +52,10 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
     if results["p50"].notna().any():
         headings += [sorter(terms.ratio, "-p50", "number"), sorter("Verdict", "-side")]
         cells += [figure("ratio", "interval"), tag(html.Td, verdict_label())]
-        key += " Small figures are 80% intervals."
+        key += (
+            " Small figures are 80% intervals. A group is not smoothed, so it is called likely only from a "
+        )
+        key += f"confidence of {SURE_GROUP:.0%}."
     if results["excess_p50"].notna().any():
         headings.append(sorter(extra + " a year" * bool(entry.years), "-excess_p50", "number"))
         cells.append(figure("excess", "range"))

@@ -50,8 +50,9 @@ def profile(edition: Edition) -> Template:
             for period, own in groupby(entries, lambda entry: entry.name.period)
         ]
         title = tag(html.H3, f"{cancer} here, period by period")
+        several = len({entry.name.measure for entry in entries}) < len(entries)
         return (
-            [title, grid(["Period", *headings], rows, "profile"), note(_trend(entries))] if rows[1:] else None
+            [title, grid(["Period", *headings], rows, "profile"), note(_trend(entries))] if several else None
         )
 
     sexes, spans = (sorted({getattr(entry.name, part) for entry in series}) for part in ("sex", "period"))

@@ -126,7 +126,7 @@ def test_excess_deaths_covariates_and_a_fixed_rho(tmp_path):
     text = words(page)
     assert f"{rows['deaths'].sum():,} deaths of patients from all causes" in text
     assert text.count("Rho was fixed at 1.") == 2
-    assert text.count("One more unit of smoking") == 1
+    assert text.count("smoking, per") == 1
     assert "Fairley" in text
 
 

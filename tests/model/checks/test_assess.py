@@ -19,6 +19,7 @@ from model.core.series import Counts, Series, SeriesName
 from model.fitting.job import Job
 from model.fitting.summary import summarise
 from model.geography.plane import centroids
+from model.measures.base import PRIORS
 from model.measures.ehr import Excess
 from model.measures.sir import Incidence
 from model.simulation.fields import leroux_field
@@ -116,8 +117,8 @@ def test_a_true_model_passes_its_checks(kind):
 def test_deaths_that_end_the_time_at_risk_pass_the_predictive_check(hazard):
     rng = np.random.default_rng(4)
     rows = patients(rng.poisson(2, 3000), hazard, rng)
-    columns = (rows.area, rows.deaths, rows.deaths, rows.expected_deaths, rows.person_years, 0 * rows.area)
-    truth = Observations(*columns, np.full((1, 200), hazard), np.ones((200, 3000), np.float32), poisson=False)
+    columns = (rows.area, rows.deaths, rows.deaths, rows.expected_deaths, rows.person_years)
+    truth = Observations(*columns, lambda at: np.full((len(at), 200), hazard), poisson=False)
     result = goodness(truth, np.bincount(rows.area, hazard * rows.person_years, 3000), MAP.edges, rng)
     assert np.median(result.further) == pytest.approx(1, abs=0.1)
 
@@ -170,7 +171,7 @@ def test_reweighting_agrees_with_refitting(monkeypatch):
     reweighted = assess(job, fit).alternatives
     monkeypatch.setattr(verdicts, "RELIABLE_K", -np.inf)
     refitted = assess(job, fit).alternatives
-    assert [other.prior for other in reweighted] == [verdicts.PRIORS[3], *verdicts.PRIORS[:3]]
+    assert [other.prior for other in reweighted] == [PRIORS[3], *PRIORS[:3]]
     assert reweighted[1].variance < 0.95 * reweighted[0].variance
     for quick, slow in zip(reweighted[1:], refitted[1:], strict=True):
         assert slow.refitted and not quick.refitted
@@ -186,8 +187,8 @@ def test_priors_beyond_the_draws_reach_are_refitted_and_a_failure_is_named():
         asked.append(prior)
         raise AtlasError.of("It did not converge.", "Try again.")
 
-    results = verdicts.sensitivity(fit, job.settings.sir_prior, refit)
+    results = verdicts.sensitivity(fit, job.measure, job.settings.sir_prior, refit)
     assert asked == [other.prior for other in results if other.refitted]
-    assert verdicts.PRIORS[2] in asked
+    assert PRIORS[2] in asked
     assert min(other.pareto_k for other in results if other.refitted) < 0.7  # k alone would have passed it
     assert [other.failure for other in results if other.refitted] == ["It did not converge."] * len(asked)

@@ -9,9 +9,10 @@ from scipy.special import logsumexp
 from model.checks.geweke import geweke_p
 from model.checks.goodness import moran
 from model.checks.importance import smoothed_weights
-from model.checks.verdicts import PRIORS, variance_shares
+from model.checks.verdicts import variance_shares
 from model.core.ranges import draw_within, log_range, moments
 from model.core.verdict import sides
+from model.measures.base import PRIORS
 from model.sampler.problem import log_variance_density
 
 LOWER = np.array([0.0, 1, 1, 3, 0, 10, 5, 200, 0])[:, None]

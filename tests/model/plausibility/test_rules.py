@@ -233,7 +233,7 @@ def test_areas_inside_areas(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "column", "said"),
     [
-        ("index < 450", "area_id", "15% of the diagnoses are left out: unlocated"),
+        ("index < 450", "area_id", "15% of the diagnoses to be mapped are left out: unlocated"),
         ("area_id == 'C' and index < 1500", "age", "left out in the areas C"),
         ("area_id == 'C' and index < 1500", "died", "patients are left out in the areas C"),
         ("diagnosis_date > '2019' and index < 1500", "sex", "left out in the years 2019"),
@@ -319,3 +319,75 @@ def test_a_death_in_the_month_of_diagnosis_counts(run, registry):
     cases = registry[0].assign(end_date=registry[0]["end_date"].astype(str).str[:7])
     full, by_month = (run(study_of, x, life_table=LIFE).accounts[1] for x in (registry[0], cases))
     assert by_month.modelled >= full.modelled
+
+
+def south(table):
+    return table["area_id"].isin(list("ABC"))
+
+
+def test_cases_where_nobody_lives_stop(run, registry):
+    population = registry[1].copy()
+    population.loc[south(population) & (population["year"] < 2013), "population"] = 0
+    assert "has no residents: A, B and C" in run(refusal, population=population)
+
+
+@pytest.mark.parametrize(("gone", "words"), [("sex == 'female'", "in females"), ("age >= 60", "in ages 60+")])
+def test_a_region_without_a_sex_or_some_ages_stops(run, registry, gone, words):
+    cases = registry[0]
+    assert f"{words}, unlike in others: A, B and C" in run(refusal, cases[~(south(cases) & cases.eval(gone))])
+
+
+def test_one_area_without_any_case_stops_until_it_has_no_estimate(run, registry):
+    cases = registry[0].query("area_id != 'D'")
+    assert "expected there: D" in run(refusal, cases)
+    study = run(study_of, cases, 'coverage = [{ areas = ["D"], years = [] }]\n')
+    assert IDS.index("D") not in find(study).data.area
+
+
+def test_a_gap_in_the_middle_is_named_whole_with_a_block_that_mends_it(run, registry):
+    cases = registry[0]
+    cases = cases[~(south(cases) & cases["diagnosis_date"].between("2013", "2016"))]
+    assert '`areas = ["A", "B", "C"]`, and `years = ["2010-2012", "2016-2019"]`' in run(refusal, cases)
+    block = 'coverage = [{ areas = ["A", "B", "C"], years = ["2010-2012", "2016-2019"] }]\n'
+    observed, _, expected = find(run(study_of, cases, block)).data.by_area(12)
+    assert observed[:3].sum() / expected[:3].sum() == pytest.approx(1, abs=0.12)
+
+
+def test_a_loss_in_one_cancer_is_not_hidden_by_the_others(run, registry):
+    cases = registry[0].assign(icd10=np.where(registry[0].index % 8, "C18", "C34"))
+    cases["age"] = cases["age"].mask(south(cases) & (cases["icd10"] == "C34"))
+    assert "of the diagnoses of Lung are left out" in run(refusal, cases, cancer="")
+
+
+def test_a_heap_of_dates_long_before_the_rest_stops(run, registry):
+    cases = registry[0].assign(
+        diagnosis_date=registry[0]["diagnosis_date"].mask(lambda x: x.index < 60, "1970-01-01")
+    )
+    assert 'missing = {diagnosis_date = ["1970-01-01"]}' in run(refusal, cases)
+
+
+def test_a_tumour_that_is_notified_twice_on_other_days_stops(run, registry):
+    cases = registry[0].assign(patient_id=registry[0].index)
+    again = cases[south(cases)][::2].assign(diagnosis_date=lambda x: x["diagnosis_date"].str[:8] + "02")
+    assert "patient, cancer and year" in run(refusal, pd.concat([cases, again]))
+
+
+def test_points_that_are_rounded_or_heaped_stop(run, registry):
+    rng = np.random.default_rng(4)
+    cases = (
+        registry[0]
+        .drop(columns="area_id")
+        .assign(longitude=rng.uniform(0, 12, 3000), latitude=rng.random(3000))
+    )
+    assert find(run(study_of, cases)).national.total > 2000
+    assert "rounded to 1" in run(refusal, cases.round({"longitude": 0, "latitude": 0}))
+    cases.loc[:199, ["longitude", "latitude"]] = 3.512, 0.498
+    assert "200 cases are at one point" in run(refusal, cases)
+
+
+def test_blanks_in_a_table_without_zeros_are_asked_about(tmp_path):
+    clean = flat_counts(1.2, 80)
+    ids, blank = list(clean["area_id"]), clean.assign(observed=clean["observed"].replace(0, ""))
+    assert "blank = [0, 0]" in refusal(tmp_path, ELSEWHERE, ids, counts=blank)
+    mended = study_of(tmp_path, ELSEWHERE + "counts.blank = [0, 0]", ids, counts=blank)
+    assert contents(mended) == contents(study_of(tmp_path, ELSEWHERE, ids, counts=clean))

@@ -27,14 +27,14 @@ def arbitrary_target(rho, bent, rng):
     target = Target(FieldModel(AREAS, EDGES, rows, AREA, STRATUM, DESIGN, LEVEL, *priors))
     target.set_stand_in(rng.normal(size=len(AREA)), rng.gamma(2, size=len(AREA)))
     if bent:
-        target.set_bend(2.0, rng.normal(0, 0.3, AREAS), 0.1)
+        target.parts[0].set_bend(2.0, rng.normal(0, 0.3, AREAS), 0.1)
     return target
 
 
 def log_posterior(target, theta, x):
     """Of x and theta, from scipy's densities."""
     problem, variance = target.problem, np.exp(theta[0])
-    field, fixed = x[target.pattern.place], x[AREAS:]
+    field, fixed = x[target.parts[0].pattern.place], x[AREAS:]
     rho = expit(theta[1]) if problem.rho is None else problem.rho
     total = stats.poisson.logpmf(DEATHS, 0.5 + np.exp(field[AREA] + DESIGN[STRATUM] @ fixed)).sum()
     total += stats.invgamma.logpdf(variance, 2, scale=0.3) + theta[0]
@@ -54,9 +54,9 @@ def test_density_and_gradient(rho, bent):
     rng = np.random.default_rng(2)
     target = arbitrary_target(rho, bent, rng)
     theta, z = rng.normal(-1, 1, (2, LANES)) * [[1], [rho is None]], rng.normal(size=(SIZE, LANES))
-    whitening, x, gradient = target.new_whitening(), zeros(SIZE), zeros(SIZE)
-    log_g = target.whiten(target.weights(theta), whitening)
-    log_g += target.problem.log_prior(theta) + target.half_log_det(theta)
+    [part], x, gradient = target.parts, zeros(SIZE), zeros(SIZE)
+    whitening = [part.new_whitening()]
+    log_g = part.whiten(part.weights(theta), whitening[0]) + part.log_prior(theta)
 
     def at(z):
         return target.remainder(whitening, z, x, gradient), x.copy()
@@ -66,7 +66,7 @@ def test_density_and_gradient(rho, bent):
     density = log_g + at(z)[0] - (z**2).sum(axis=0) / 2
     exact = [log_posterior(target, theta[:, lane], x[:, lane]) for lane in range(LANES)]
     assert np.ptp(exact + np.linalg.slogdet(jacobian.T).logabsdet - density) < 1e-5
-    target.solve_lower(whitening, gradient)
+    target.force(whitening, z, x, gradient)
     np.testing.assert_allclose(gradient, slopes, atol=1e-6)
 
 
@@ -74,8 +74,8 @@ def test_density_and_gradient(rho, bent):
 def test_proposals_for_theta_have_the_density_that_the_table_states(rho):
     """Weighted by it, they integrate a normal density that lies partly outside the table's box."""
     rng = np.random.default_rng(3)
-    target = arbitrary_target(rho, False, rng)
-    table = tabulate(target, target.new_whitening(), np.array([[-3.0, -1], [-1, 1]]), nodes=8)
+    [part] = arbitrary_target(rho, False, rng).parts
+    table = tabulate(part, part.new_whitening(), np.array([[-3.0, -1], [-1, 1]]), nodes=8)
     theta = table.draw(rng, 400_000)
     normal = stats.norm.pdf(theta[0], -1.5, 0.6) * (stats.norm.pdf(theta[1], 0, 0.6) if rho is None else 1)
     assert (normal / np.exp(table.log_density(theta))).mean() == pytest.approx(1, abs=0.02)

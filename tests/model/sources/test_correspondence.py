@@ -68,7 +68,12 @@ def test_an_id_that_went_on_to_mean_a_smaller_area(tmp_path):
     moves = "from_id,to_id,share\nA,A,0.5\nA,B,0.5\n"
     counts = "area_id,year,observed,expected\nA,2010,20,20\nA,2011,7,10\nB,2011,13,10\n"
     assert "`until`" in refusal(tmp_path, correspondence=moves, counts=counts)
-    study = study_of(tmp_path, "correspondence.until = 2010", correspondence=moves, counts=counts)
+    study = study_of(
+        tmp_path,
+        'correspondence.until = 2010\ncorrespondence.tables = ["counts"]',
+        correspondence=moves,
+        counts=counts,
+    )
     assert find(study).data.lower.tolist() == [17, 23]
 
 

@@ -102,6 +102,14 @@ def test_rates_with_intervals_are_compared_with_the_tables_own_average(tmp_path)
     assert imported.areas["p50"].isna().tolist() == [False, False, True]
 
 
+def test_imported_rates_stay_in_order_and_each_series_needs_its_own_average(tmp_path):
+    rates = "area_id,cancer,rate,lower,upper\nA,Lung,0,0,12\nB,Lung,50,40,62\nC,Lung,55,45,67\n"
+    [imported] = study_of(tmp_path, "estimates.reference = 50", "ABC", estimates=rates).imported
+    assert imported.areas.loc["A", "p025":"p975"].is_monotonic_increasing
+    rates += "A,Liver,40,30,50\n"
+    assert "several series" in refusal(tmp_path, "estimates.reference = 50", "ABC", estimates=rates)
+
+
 def test_two_digit_years_need_their_century(tmp_path):
     cases, population = simulate(2)
     days = pd.to_datetime(cases["diagnosis_date"])
@@ -109,8 +117,8 @@ def test_two_digit_years_need_their_century(tmp_path):
     clean = study_of(tmp_path, "", "ABC", cases=cases.assign(birth_date=born), population=population)
     short = cases.assign(diagnosis_date=days.dt.strftime("%d/%m/%y"), birth_date=born.dt.strftime("%d-%b-%y"))
     tables = {"cases": short, "population": population}
-    assert "century = { birth_date = 1920 }" in refusal(tmp_path, "cases.century = 2000", "ABC", **tables)
-    config = "cases.century = { birth_date = 1920, diagnosis_date = 2000 }"
+    assert "century = 1980" in refusal(tmp_path, "", "ABC", **tables)
+    config = "cases.century = 1980"
     assert contents(study_of(tmp_path, config, "ABC", **tables)) == contents(clean)
 
 
