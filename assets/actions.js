@@ -9,6 +9,7 @@ import { saveCsv, saveImage } from "./save.js";
 import { NAME_PARTS, byIdentity, nearest } from "./series.js";
 import { showStep } from "./tour.js";
 import { choose, unpin, update, view } from "./view.js";
+import { play, showYear } from "./years.js";
 
 /** Go to an area that was asked for by name. */
 export function visit(area, via = "") {
@@ -53,6 +54,8 @@ const ACTIONS = {
   image: saving(saveImage),
   csv: saving(saveCsv),
   retry,
+  play,
+  year: showYear,
   /** The reader's sex and period stay, unless they would lead to another series. */
   open(id) {
     for (const part of ["cancer", "measure", "period", "sex"])

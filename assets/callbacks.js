@@ -8,6 +8,7 @@ import { fill } from "./fill.js";
 import { NAME_PARTS } from "./series.js";
 import { view, watch } from "./view.js";
 import { waveFigure } from "./wave.js";
+import { timeFigure } from "./years.js";
 
 const UNHURRIED_MS = 200; // nothing on the Charts tab waits for the store
 
@@ -63,10 +64,12 @@ function afterPaint(work) {
   };
 }
 
-function drawWave() {
+function drawCharts() {
   if (view.plotly !== "ready" || view.tab !== "charts") return;
-  const figure = waveFigure(byId("wave").clientHeight, view.hover);
-  if (isNews("wave", figure)) dash_clientside.set_props("wave-graph", { figure });
+  const draw = (id, figure) => isNews(id, figure) && dash_clientside.set_props(id, { figure });
+  if (!view.first?.year) draw("wave-graph", waveFigure(byId("wave").clientHeight, view.hover));
+  if (view.first?.trend) draw("time-graph", timeFigure(view.hover));
+  else latest.delete("time-graph");
 }
 
 function storeView() {
@@ -78,13 +81,13 @@ function storeView() {
 }
 
 export function followView({ frame, area }) {
-  const wave = afterPaint(drawWave);
+  const charts = afterPaint(drawCharts);
   let timer;
   watch(null, (changed) => {
     // The card keeps its height under the pointer, or it would move the V-plot's dots away.
     byId("area").style.height = view.hover === null ? "" : `${byId("area").offsetHeight}px`;
     show(area);
-    wave();
+    charts();
     if (changed.size === 1 && changed.has("hover")) return;
     show(frame);
     clearTimeout(timer);

@@ -3,6 +3,7 @@
 import { describe } from "./highlight.js";
 import { NAME_PARTS, figures, nearest, pick } from "./series.js";
 import { focus, pinned, view } from "./view.js";
+import { traced } from "./years.js";
 
 /** A part's options, among the series that agree with `current` on the parts before it. */
 function options(part, current) {
@@ -52,6 +53,7 @@ const FACTS = {
   shadingNote: () => view.catalogue.shadingNotes[view.shading],
   highlighted: () => view.selection && describe(view.selection),
   pinned,
+  traced,
 };
 
 export const facts = Object.create(

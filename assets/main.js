@@ -13,6 +13,7 @@ import { Shapes } from "./shapes.js";
 import { mountTour } from "./tour.js";
 import { view, watch } from "./view.js";
 import { mountVplot } from "./vplot.js";
+import { mountSlider } from "./years.js";
 
 /** @type {Record<string, Function>} */
 const atlas = { ...callbacks };
@@ -39,7 +40,7 @@ async function start() {
   await load();
   const maps = await leaflets;
   followView(await templates);
-  for (const mount of [obeyButtons, mountSearch, mountVplot, mountTour, keepAddress]) mount();
+  for (const mount of [obeyButtons, mountSearch, mountSlider, mountVplot, mountTour, keepAddress]) mount();
   mountMaps(maps);
   watch(["first"], () => {
     document.title = [view.first?.title, view.catalogue.title].filter(Boolean).join(" | ");

@@ -52,11 +52,12 @@ export const SOURCES = {
 
   rows: ({ rows, order }) => page(rows, order),
 
-  areas({ ranks, order }) {
-    const [data, selection] = [need(`${view.first.folder}/series.json`), select(true)];
+  areas({ order }) {
+    const [{ data, status }, selection] = [view.first, select(true)];
+    if (!data) throw new Absent(status);
     const all = view.shapes.names.flatMap((name, position) => {
       if (selection && !selection.mask[position]) return [];
-      const [side, rank] = [data.verdict[position], ranks[position]];
+      const [side, rank] = [data.verdict[position], data.rank[position]];
       if (side === NO_ESTIMATE) return { position, name };
       return { position, name, side, rank, x: -rank, sureness: data.confidence[position] };
     });

@@ -6,10 +6,11 @@ import { get } from "./files.js";
 import { fill } from "./fill.js";
 import { maps } from "./map.js";
 import { hatchedPatch, paintFills, paintLines, paintMarks } from "./paint.js";
-import { NO_ESTIMATE } from "./series.js";
+import { NO_ESTIMATE, byIdentity } from "./series.js";
 import { view } from "./view.js";
 import { paintDotMarks, paintDots } from "./vplot.js";
 import { waveFigure } from "./wave.js";
+import { timeFigure } from "./years.js";
 
 const DENSITY = 2;
 const MARGIN = 24;
@@ -85,6 +86,7 @@ const PAINTERS = {
   },
 
   wave: (context, width) => chart(context, width, waveFigure(CHART_HEIGHT)),
+  time: (context, width) => chart(context, width, timeFigure()),
 };
 
 export async function saveImage(kind) {
@@ -112,9 +114,9 @@ export async function saveCsv(kind) {
   const mask = kind === "areas" && view.selection?.mask;
   const texts = await Promise.all(series.map(({ folder }) => get(`${folder}/${kind}.csv`)));
   const tables = texts.map((text) => text.match(/(?:"[^"]*"|[^"\n])+\n/g));
-  const rows = tables.flatMap((lines) => lines.slice(1).filter((_, area) => !mask || mask[area]));
+  const rows = tables.flatMap((lines) => lines.slice(1).filter((_, row) => !mask || mask[row % mask.length]));
   const ending = [series[1] && "-compared", mask && "-highlighted", kind === "groups" && "-groups"];
-  const filename = `${view.first.file}${ending.filter(Boolean).join("")}.csv`;
+  const filename = `${byIdentity(view.first.id).file}${ending.filter(Boolean).join("")}.csv`;
   const content = `\uFEFF${tables[0][0]}${rows.join("")}`; // the mark tells Excel that it is UTF-8
   dash_clientside.set_props("file", { data: { filename, content, type: "text/csv" } });
 }

@@ -5,6 +5,7 @@ import { update, view, watch } from "./view.js";
 
 export const NAME_PARTS = ["cancer", "measure", "sex", "period"];
 export const NO_ESTIMATE = 3;
+export const PERCENTILES = ["p10", "p20", "p50", "p80", "p90"];
 const SLOW_MS = 300;
 
 /** The listing closest to a name whose parts may be missing or unknown. */
@@ -68,11 +69,16 @@ export function spoken(area) {
 function follow(key, listing) {
   if (!listing) return update({ [key]: null });
   const file = listing.status === "ready" ? peek(`${listing.folder}/series.json`) : null;
-  const [shown, status] = [view[key], file?.state ?? listing.status];
-  const wait = status === "loading" ? file.since + SLOW_MS - performance.now() : 0;
+  const steps = listing.steps && peek(`${listing.folder}/steps.json`);
+  const at = key === "first" && steps ? listing.steps.indexOf(view.year) : -1;
+  const needed = at < 0 ? file : steps;
+  const [shown, status, year] = [view[key], needed?.state ?? listing.status, listing.steps?.[at]];
+  const wait = status === "loading" ? needed.since + SLOW_MS - performance.now() : 0;
+  const now = { folder: listing.folder, status, year, stepsState: steps?.state };
+  const map = at < 0 ? { data: file?.content } : steps.content?.maps[at];
   if (wait > 0) setTimeout(followBoth, wait);
-  else if (shown?.folder !== listing.folder || shown.status !== status)
-    update({ [key]: { ...listing, status, data: file?.content } });
+  else if (Object.entries(now).some(([name, value]) => shown?.[name] !== value))
+    update({ [key]: { ...listing, ...now, ...map, whole: listing.title, trend: steps?.content } });
 }
 
 function followBoth() {
@@ -80,4 +86,5 @@ function followBoth() {
   follow("second", byIdentity(view.beside));
 }
 
-export const followSeries = () => watch([...NAME_PARTS, "beside", "catalogue", "arrivals"], followBoth);
+export const followSeries = () =>
+  watch([...NAME_PARTS, "beside", "year", "catalogue", "arrivals"], followBoth);

@@ -16,6 +16,7 @@ export const view = {
   hover: null,
   selection: null, // the highlighted areas, with a `mask` and `words`
   alert: null,
+  playing: 0, // the timer that steps through a trend's years
   step: "", // of the tour
   plotly: "loading",
   stopped: false, // the server no longer answers

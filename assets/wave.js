@@ -1,15 +1,11 @@
 // The wave plot: the pinned areas and the one under the pointer, each with its interval bars beneath.
 
-import { clamp } from "./dom.js";
-import { NO_ESTIMATE, figures } from "./series.js";
+import { clamp, plain } from "./dom.js";
+import { NO_ESTIMATE, PERCENTILES, figures } from "./series.js";
 import { pinned, view } from "./view.js";
 
-const PERCENTILES = ["p10", "p20", "p50", "p80", "p90"];
 const ROW = 12; // pixels for each interval bar
 const ZERO = "0".charCodeAt(0);
-
-/** plotly reads tags in its labels, and a name must stay text. */
-const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
 /** The density on the axis, with an area of 1 under it. */
 function curve(data, area) {
@@ -40,7 +36,7 @@ function chosenWaves(hover) {
   const leading = waves.find(({ area }) => area === lead);
   if (leading) leading.filled = true;
   if (leading && view.second) waves.push({ ...leading, series: view.second, filled: false, dash: "dot" });
-  return waves.filter(({ series, area }) => series?.data && series.data.verdict[area] !== NO_ESTIMATE);
+  return waves.filter(({ series, area }) => series?.data?.waves && series.data.verdict[area] !== NO_ESTIMATE);
 }
 
 function hoverText({ series, area, dash }) {

@@ -16,7 +16,7 @@ def require_ready(bundle: Bundle) -> None:
 
 def ratio_name(entry: Entry) -> str:
     terms = wording.terms(entry)
-    return terms.ratio_in_full.capitalize() + f" ({terms.ratio})" * terms.ratio.isupper()
+    return wording.capital(terms.ratio_in_full) + f" ({terms.ratio})" * terms.ratio.isupper()
 
 
 def about(manifest: Manifest) -> dict[str, str]:

@@ -119,12 +119,14 @@ def amount(value: float) -> str:
     return f"{rounded:,}".removesuffix(".0").replace("-", "−")
 
 
-def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict) -> str:
-    """One area's result, to stand under its name."""
+def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict, rising: int = 0) -> str:
+    """One area's result, to stand under its name. For a change, `rising` is its own rate's side."""
     label = "Simulated: " if manifest.simulated else ""
     if verdict == Verdict.NO_ESTIMATE or math.isnan(ratio):
         return f"{label}There is no estimate for this area. That does not mean that it is average."
     percent = _percent(ratio)
+    if terms(entry).over_time:
+        return label + _change_sentence(manifest, entry, percent, verdict, rising)
     if percent >= 100:
         size = f"{1 + percent / 100:.1f} times"
     elif percent:
@@ -140,17 +142,34 @@ def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict) -
     return f"{label}The {rate} here is estimated to be {size} the {manifest.average}, {ending}."
 
 
+def _moved(percent: int) -> str:
+    return f"{'risen' if percent > 0 else 'fallen'} by {abs(percent)}%" if percent else "moved by under 1%"
+
+
+def _change_sentence(manifest: Manifest, entry: Entry, percent: int, verdict: Verdict, rising: int) -> str:
+    """Rising against the average and rising are different things, so each has its own sentence."""
+    rate = terms(entry).rate + ("" if entry.age_standardised else " (not age-standardised)")
+    sure = "but this is uncertain" if verdict == Verdict.UNCERTAIN else "and this is likely real"
+    against = f"Against the {manifest.average}, the {rate} here has {_moved(percent)} in ten years, {sure}."
+    if entry.national.change is None:
+        return f"{against} That does not say whether the rate itself is rising or falling."
+    own = ("is likely falling", "could be rising or falling", "is likely rising")[rising + 1]
+    return f"{against} The average has {_moved(_percent(entry.national.change))}, and the rate here {own}."
+
+
 def national_figures(entry: Entry) -> list[tuple[str, str]]:
     """Each figure for the whole map, with its caption."""
     national, events = entry.national, terms(entry).events.lower()
-    figures = []
+    figures, standardised = [], "not " * (not entry.age_standardised) + "age-standardised"
     if national.per_year is not None:
         figures.append((amount(national.per_year), f"{events} a year"))
     elif national.total is not None:
         figures.append((amount(national.total), f"{events} in all"))
     if national.rate is not None:
         ages = f" aged {national.ages.replace('-', '–')}" if national.ages else ""
-        figures.append((f"{national.rate:,.1f}", f"per 100,000{ages}, age-standardised"))
+        figures.append((f"{national.rate:,.1f}", f"per 100,000{ages}, {standardised}"))
+    if national.change is not None:
+        figures.append((difference(national.change), f"in the rate in ten years, {standardised}"))
     if national.relative_survival is not None:
         figures.append((f"{national.relative_survival:.0%}", "five-year relative survival"))
     return figures

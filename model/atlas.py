@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from model.bundle.table import NAME_COLUMNS, estimates_table, groups_table
+from model.core.trend import steps_of
+from model.measures import MEASURES
 from model.pipeline.project import Project
 
 if TYPE_CHECKING:
@@ -49,9 +51,15 @@ class Atlas(Project):
     def _with_counts(self, table: pd.DataFrame) -> pd.DataFrame:
         """Counts are those beyond any background. One that is hidden stays missing."""
         ids, tables, ready = self.study.geography.areas.index, [], {entry.name for entry in self.fit().ready}
-        for series in (series for series in self.study.series if series.name in ready):
-            expected = self.draws(series.name)["constant_data"]["expected"].to_numpy()
-            lower, upper, background, _ = self.job(series).measure.events(expected).by_area(len(ids))
+        mapped = [series for series in self.study.series if series.name in ready]
+        for series in (one for whole in mapped for one in (steps_of(whole) if whole.steps else [whole])):
+            measure = MEASURES[series.name.measure](series.data, len(ids))
+            expected = (
+                self.draws(series.name)["constant_data"]["expected"].to_numpy()
+                if series.name in ready
+                else measure.confidential.by_area(len(ids))[2]
+            )
+            lower, upper, background, _ = measure.events(expected).by_area(len(ids))
             counts = pd.DataFrame(
                 {"observed": np.where(lower == upper, lower - background, np.nan), "expected": expected}, ids
             )

@@ -23,6 +23,7 @@ SETTINGS = {
     "shading": "on",
     "highlight": "",  # "verdict:N", "box:x0,x1,y0,y1" on the V-plot, or "group:GROUPING:GROUP"
     "box": "",  # the map's west,south,east,north, or "" for all of it
+    "year": "",  # a step of a trend, or "" for its change
     "tab": "charts",
     "grouping": "",
     "sort": "",  # a field of the rows, with a minus sign for highest first
@@ -85,12 +86,17 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
         for name, grouping in edition.groupings.items()
         for label in grouping.labels
     }
+    lines = {f"group:{key}": label for key, label in groups.items()}
     series = {entry.name.slug: wording.title(entry) for entry in edition.manifest.series}
     return {
         "cancer": (slot("choices.cancer"), slot("picked.name.cancer")),
         "period": (slot("choices.period"), slot("picked.name.period")),
         "second": (given("beside", options(series), []), slot("beside")),
         "zoom": (slot("zooms"), ""),
+        "highlight": (
+            given("first.steps", options({"": "Add a group…"} | lines), []),
+            given("traced", slot("highlight"), ""),
+        ),
         "verdict": (options({"": "Any verdict"} | verdicts), slot("verdict")),
         "group": (same("tab", "table", options({"": "Any group"} | groups), []), slot("group")),
     }
@@ -122,6 +128,9 @@ def _around_the_maps(edition: Edition) -> Outputs:
         "download.hidden": given("first.data", False, True),
         "saves.children": cards.saves(edition),
         "heading.children": cards.heading(),
+        "years.hidden": given("first.steps", False, True),
+        "change.aria-pressed": given("first.year", "false", "true"),
+        "play.children": given("playing", "Pause", "Play"),
         "second-map.hidden": given("second", False, True),
         "first-overlay.children": cards.overlay("first"),
         "second-overlay.children": cards.overlay("second"),
@@ -147,6 +156,11 @@ def _side(edition: Edition) -> Outputs:
         "chart-failure.children": when("plotly", {"failed": cards.failure("The charts")}),
         "vplot-plot.children": when("plotly", {"ready": cards.v_plot()}),
         "wave-plot.children": when("plotly", {"ready": cards.wave_plot(edition.manifest)}),
+        "wave-section.hidden": given("first.year", True, False),
+        "time-section.hidden": given("first.steps", False, True),
+        "time-plot.children": given("first.steps", when("plotly", {"ready": cards.time_plot()})),
+        "time-note.children": cards.time_note(),
+        "charts.className": given("first.steps", given("first.year", "", "three"), ""),
         "wave-kind.children": given("first.approximate", " approximate wave", " wave plot"),
         "depth.hidden": same("tab", "charts", True, False),
         "table-filter.hidden": same("tab", "table", given("first.data", False, True), True),

@@ -73,7 +73,8 @@ def saves(edition: Edition) -> Template:
     return [
         button(given("second", "Both maps as an image", "This map as an image"), "image", "map"),
         button("The V-plot as an image", "image", "vplot"),
-        button(wave, "image", "wave", disabled=given("pins.length", False, True)),
+        given("first.year", None, button(wave, "image", "wave", disabled=given("pins.length", False, True))),
+        given("first.trend", button("The chart over time as an image", "image", "time")),
         button(areas, "csv", "areas"),
         button("The groups' estimates (CSV)", "csv", "groups", hidden=not edition.groupings),
     ]
@@ -225,6 +226,18 @@ def wave_plot(manifest: Manifest) -> Any:
     return dcc.Graph(
         id="wave-graph", figure=figures.wave_plot(manifest.average), config=config, responsive=True
     )
+
+
+def time_plot() -> Any:
+    config: Any = figures.CONFIG
+    return dcc.Graph(
+        id="time-graph", figure={"layout": figures.blank_layout(20)}, config=config, responsive=True
+    )
+
+
+def time_note() -> Template:
+    states = {"loading": "Loading…", "unreachable": failure("The years")}
+    return when("first.stepsState", states, given("pins.length", None, given("traced", None, "Pin an area")))
 
 
 def panel() -> Template:

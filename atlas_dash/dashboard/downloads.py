@@ -12,9 +12,10 @@ from model.core.verdict import group_verdicts, verdicts
 
 
 def areas_csv(bundle: Bundle, entry: Entry) -> bytes:
-    """A row for each area, in the map's order."""
+    """A row for each area, in the map's order. A trend has them again for each step."""
     table = long_table.estimates_table(bundle, [entry]).reindex(columns=[*long_table.COLUMNS, "note"])
     groups = bundle.groups.reset_index(drop=True).add_prefix("group_").astype("str")
+    groups = pd.concat([groups] * (1 + len(entry.steps)), ignore_index=True)
     return _finished(table.join(groups), verdicts(table), bundle, entry)
 
 

@@ -21,6 +21,10 @@ MARGIN = {"l": 54, "r": 10}
 Figure = dict[str, Any]
 
 
+HOVER = {
+    "hovermode": "closest",
+    "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "white"}, "align": "left"},
+}
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "doubleClick": False, "showTips": False}
 
 
@@ -52,7 +56,7 @@ def v_plot() -> Figure:
         "showscale": False,
         "hoverinfo": "skip",
     }
-    layout = _layout(bottom=20)
+    layout = blank_layout(bottom=20)
     layout["shapes"] = [*zones, limit, *layout["shapes"]]
     layout["yaxis"] |= {
         "range": [-13, 104],
@@ -67,13 +71,12 @@ def v_plot() -> Figure:
 
 def wave_plot(average: str) -> Figure:
     """The waves stand between 0 and 1, with their interval bars below 0."""
-    layout = _layout(bottom=38)
+    layout = blank_layout(bottom=38)
     layout["xaxis"]["title"] = {"text": f"Ratio to the {html.escape(average, quote=False)}", "standoff": 4}
     layout["yaxis"] |= {"showticklabels": False, "tickvals": [0], "showgrid": True}
     label = {"text": "Plausibility", "textangle": -90, "showarrow": False, "font": {"size": 12}}
     layout["annotations"] = [label | {"xref": "paper", "yref": "paper", "x": 0, "y": 0.55, "xshift": -52}]
-    layout["hovermode"] = "closest"
-    layout["hoverlabel"] = {"bgcolor": INK, "bordercolor": INK, "font": {"color": "white"}, "align": "left"}
+    layout |= HOVER
     return {"data": [], "layout": layout}
 
 
@@ -94,7 +97,7 @@ def wave_traces() -> dict[str, Figure]:
     }
 
 
-def _layout(bottom: int) -> Figure:
+def blank_layout(bottom: int) -> Figure:
     axis = {
         "fixedrange": True,
         "zeroline": False,

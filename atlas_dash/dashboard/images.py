@@ -11,6 +11,9 @@ from model.bundle.format import Manifest
 WARNING = "#8A3B00"
 MAP_WIDTH, CHART_WIDTH = 900, 720
 DOTS = "Each dot is an area, placed by its ratio. Above the dashed line, its difference is likely to be real."
+BANDS = (
+    "Each line is an estimate, against the average of its own year. The bands are its 60% and 80% intervals."
+)
 BARS = "The ring is the estimate, the thick bar the 60% interval and the thin bar the 80% interval."
 
 
@@ -27,10 +30,15 @@ def images(manifest: Manifest) -> dict[str, Template]:
     ]
     dotted = [_text(f"The dotted wave is for {slot('second.title')}."), _caveat("second")]
     lead = _text(f"The shaded wave is for {slot('area.name')}.")
+    traced = _text(f"The dashed line is for {slot('traced.words')}.")
     vplot_key = [key[0] | {"ends": slot("first.ends")}, *key[1:]]
     bodies = {
         "map": (MAP_WIDTH, [maps, key]),
         "vplot": (CHART_WIDTH, [_heading("first"), {"kind": "vplot"}, _text(DOTS), vplot_key]),
+        "time": (
+            CHART_WIDTH,
+            [_text(slot("first.whole"), 20, INK), {"kind": "time"}, _text(BANDS), given("traced", traced)],
+        ),
         "wave": (
             CHART_WIDTH,
             [

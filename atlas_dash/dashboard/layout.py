@@ -27,7 +27,7 @@ def page(edition: Edition) -> Any:
         tag(html.Section, id="area", aria_labelledby="area-name", tabIndex=-1),
         tag(html.Div, id="pins"),
         tag(html.Div, names, id="tabs", role="tablist", aria_label="Details"),
-        tag(html.Div, [_charts(), _panel(edition)], id="tab-content", role="tabpanel"),
+        tag(html.Div, [_charts(edition), _panel(edition)], id="tab-content", role="tabpanel"),
     ]
     parts = [
         _header(edition.manifest),
@@ -99,10 +99,17 @@ def _maps(manifest: Manifest) -> Any:
     ]
     switch = [tag(html.Span, className="track"), "Confidence shading"]
     shading = [button(switch, "shading", id="shading", role="switch"), tag(html.P, id="shading-note")]
+    # `assets/years.js` adds the slider: dcc.Slider cannot say its year to a screen reader.
+    years = [
+        button("Change over ten years", "year", id="change", className="chip"),
+        button("Play", "play", id="play", className="tool"),
+        tag(html.Div, id="slider"),
+    ]
     second = menu("second", "Second map")
     source = f"Source: {manifest.page.source}" if manifest.page.source else ""
     parts = [
         tag(html.Div, tools, id="map-tools"),
+        tag(html.Div, years, id="years", role="group", aria_label="Years", hidden=True),
         tag(html.Div, [_map("first", tag(html.H2, id="heading")), _map("second", second)], id="maps"),
         tag(html.Div, [tag(html.Div, shading, className="shading"), tag(html.Div, id="legend")], id="key"),
         tag(html.P, f"{wording.NOT_A_RISK} {source}".strip(), id="source"),
@@ -131,7 +138,7 @@ def _map(name: str, heading: Any) -> Any:
     return tag(html.Div, parts, id=f"{name}-map", className="map", hidden=name == "second")
 
 
-def _charts() -> Any:
+def _charts(edition: Edition) -> Any:
     vplot_head = [
         tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside")]),
         tag(html.Div, id="zones", role="group", aria_label="Highlight areas on the map"),
@@ -157,13 +164,27 @@ def _charts() -> Any:
         tag(html.Div, id="wave-plot", className="plot", role="img", aria_label="Wave plot"),
         tag(html.P, id="wave-note", className="empty"),
     ]
+    time_head = [
+        tag(html.H3, ["Over time", tag(html.Span, " with 60% and 80% bands", className="aside")]),
+        menu("highlight", "Group to show over time"),
+    ]
+    time_head[-1].hidden = not edition.groupings
+    time = [
+        tag(html.Div, id="time-plot", className="plot", role="img", aria_label="Chart over time"),
+        tag(html.Div, id="time-note", className="empty"),
+    ]
     sections = [
         tag(
             html.Div,
             [tag(html.Div, head, className="chart-head"), tag(html.Div, body, id=name, className="chart")],
             id=f"{name}-section",
+            hidden=name == "time",
         )
-        for name, head, body in (("vplot", vplot_head, vplot), ("wave", wave_head, wave))
+        for name, head, body in (
+            ("vplot", vplot_head, vplot),
+            ("time", time_head, time),
+            ("wave", wave_head, wave),
+        )
     ]
     return tag(html.Div, [tag(html.Div, id="chart-failure"), *sections], id="charts")
 

@@ -13,9 +13,9 @@ from atlas_dash.dashboard.callbacks import SETTINGS
 from atlas_dash.dashboard.edition import Edition, libraries_folder
 from atlas_dash.dashboard.images import images
 from atlas_dash.dashboard.panels import tabs
-from model.bundle.format import Entry, Estimates, Manifest
+from model.bundle.format import RISING, Entry, Estimates, Manifest
 from model.core.scale import RATIO
-from model.core.verdict import Verdict, verdicts
+from model.core.verdict import Verdict, sides, verdicts
 from model.core.wave import WAVE_POINTS, decode_waves
 
 SHOWN_PERCENTILES = ("p10", "p20", "p50", "p80", "p90")
@@ -66,30 +66,39 @@ def catalogue(edition: Edition) -> dict[str, Any]:
 
 
 def _listing(edition: Edition, entry: Entry) -> dict[str, Any]:
-    name, terms = entry.name, wording.terms(entry)
+    name = entry.name
+    labels = {
+        "cancer": name.cancer,
+        "measure": wording.terms(entry).events,
+        "sex": wording.SEXES[name.sex],
+        "period": wording.period(entry) or "Whole period",
+    }
+    return heading(edition.manifest, entry) | {
+        "id": name.slug,
+        "name": asdict(name),
+        "labels": labels,
+        "status": entry.status,
+        "message": wording.why_no_map(entry),
+        "folder": edition.series_folder(entry),
+        "approximate": entry.approximate,
+        "steps": [step.period for step in entry.steps] if entry.steps and entry.status == "ready" else None,
+    }
+
+
+def heading(manifest: Manifest, entry: Entry) -> dict[str, Any]:
+    """What is said of a map. A step of a trend has its own."""
+    terms = wording.terms(entry)
     national = [{"value": value, "caption": caption} for value, caption in wording.national_figures(entry)]
     if entry.evidence:
         grade = "No evidence" if entry.evidence == "none" else wording.capital(entry.evidence)
         caption = "evidence " * (entry.evidence != "none") + "that areas differ"
         national.append({"value": grade, "caption": caption, "meter": entry.evidence})
     return {
-        "id": name.slug,
-        "name": asdict(name),
-        "labels": {
-            "cancer": name.cancer,
-            "measure": terms.events,
-            "sex": wording.SEXES[name.sex],
-            "period": wording.period(entry) or "Whole period",
-        },
         "title": wording.title(entry),
         "subtitle": wording.subtitle(entry),
-        "status": entry.status,
-        "message": wording.why_no_map(entry),
-        "folder": edition.series_folder(entry),
-        "file": edition.manifest.file_stem(entry),
+        "file": manifest.file_stem(entry),
         "ratio": terms.ratio,
         "ends": [terms.lower, terms.higher],
-        "approximate": entry.approximate,
         "national": national or None,
     }
 
@@ -157,19 +166,25 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
     ratio, confidence = areas["p50"].to_numpy(), areas["confidence"].to_numpy()
     calls = verdicts(areas)
     counts = np.bincount(calls, minlength=len(Verdict))
-    return {
+    rising = sides(areas[RISING].fillna(0.5).to_numpy()) if RISING in areas else 0 * calls
+    waves = {}
+    if "wave" in areas:
+        ends = {"waveFrom": areas["wave_from"], "waveTo": areas["wave_to"]}
+        waves = {name: _whole(1000 * end.to_numpy()) for name, end in ends.items()} | {
+            "waves": _waves(areas["wave"])
+        }
+    return waves | {
+        "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),
+        "ranked": f"{areas['p50'].count():,}",
         "remark": "" if counts[Verdict.BELOW] + counts[Verdict.ABOVE] else wording.NONE_LIKELY,
         "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
         "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
-        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls),
+        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls, rising),
         "verdict": calls.tolist(),
         "counts": [f"{count:,}" for count in counts],
         "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
         "confidence": _whole(wording.confidence_percent(confidence)),
         **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},
-        "waveFrom": _whole(1000 * areas["wave_from"].to_numpy()),
-        "waveTo": _whole(1000 * areas["wave_to"].to_numpy()),
-        "waves": _waves(areas["wave"]),
     }
 
 
@@ -183,12 +198,14 @@ def _palette(rgb: np.ndarray) -> dict[str, list[Any]]:
 
 
 def _sentences(
-    manifest: Manifest, entry: Entry, ids: pd.Index, ratio: np.ndarray, calls: np.ndarray
+    manifest: Manifest, entry: Entry, ids: pd.Index, ratio: np.ndarray, calls: np.ndarray, rising: np.ndarray
 ) -> dict[str, Any]:
-    """A sentence depends only on the verdict and the ratio as shown, so each is worded once."""
-    kinds = len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + calls
+    """A sentence depends only on the verdicts and the ratio as shown, so each is worded once."""
+    kinds = 3 * (len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + calls) + rising
     _, first, codes = np.unique(kinds, return_index=True, return_inverse=True)
-    values = [wording.sentence(manifest, entry, ratio[area], Verdict(calls[area])) for area in first]
+    values = [
+        wording.sentence(manifest, entry, ratio[area], Verdict(calls[area]), rising[area]) for area in first
+    ]
     for area, remark in zip(ids.get_indexer(list(entry.remarks)), entry.remarks.values(), strict=True):
         values.append(f"{values[codes[area]]} {remark}")
         codes[area] = len(values) - 1

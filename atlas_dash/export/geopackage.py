@@ -15,6 +15,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from atlas_dash import wording
 from atlas_dash.outputs import about
+from model.bundle.format import with_steps
 from model.bundle.read import Bundle
 from model.geography.repair import repair
 
@@ -58,9 +59,9 @@ def _areas(bundle: Bundle) -> gpd.GeoDataFrame:
 
 def _add_views(database: sqlite3.Connection, bundle: Bundle, columns: list[str]) -> None:
     """One layer with every row, which comes first so that it opens by default, and one for each series."""
-    size, names = len(bundle.names), bundle.manifest.stems
-    layers = {ESTIMATES: ("Every area in every series", 1, size * len(bundle.ready))}
-    for number, entry in enumerate(bundle.ready):
+    size, names, maps = len(bundle.names), bundle.manifest.stems, with_steps(bundle.ready)
+    layers = {ESTIMATES: ("Every area in every series", 1, size * len(maps))}
+    for number, entry in enumerate(maps):
         rows = number * size + 1, (number + 1) * size
         layers[names[entry.name].replace("-", "_")] = (wording.title(entry), *rows)
     notes = " ".join(f"{heading}: {text.rstrip('.')}." for heading, text in about(bundle.manifest).items())

@@ -20,6 +20,7 @@ MEANINGS = {
     "p025, p975": "The 95% interval.",
     "prob_above": "The probability that the ratio is above 1.",
     "confidence": f"abs(2 × prob_above − 1). From {LIKELY} up, a difference is likely to be real.",
+    "prob_rising": "For a trend's change: the probability that the rate itself is rising.",
     "excess_p10, excess_p50, excess_p90": "A group's cases or deaths beyond those at the average: a year, "
     "or in all where the series has no period.",
     "note": "Says that an area is estimated from its own count alone, or gives the registry's note on it.",

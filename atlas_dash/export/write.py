@@ -15,7 +15,7 @@ import pyarrow.parquet
 from atlas_dash import wording
 from atlas_dash.outputs import about, require_ready
 from model.bundle import table as long_table
-from model.bundle.format import Entry, Manifest
+from model.bundle.format import Entry, Manifest, with_steps
 from model.bundle.read import Bundle, refuse_bundle_folder
 from model.core.errors import AtlasError
 from model.core.files import replacing
@@ -96,6 +96,7 @@ def notice(manifest: Manifest, entry: Entry) -> str:
 
 
 def _with_notices(table: pd.DataFrame, bundle: Bundle, entries: list[Entry]) -> pd.DataFrame:
+    entries = with_steps(entries)
     notices = [notice(bundle.manifest, entry) for entry in entries]
     if not any(notices):
         return table

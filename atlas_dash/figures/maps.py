@@ -1,6 +1,6 @@
 """One series' map, on panels that were laid out once for the whole atlas."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,21 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Affine2D
 
 from atlas_dash import colours, wording
 from atlas_dash.colours import INK, MUTED
-from atlas_dash.figures.sheet import BODY, POINT, SMALL, Box, Sheet, rectangle, shortened, text_width
+from atlas_dash.figures.sheet import (
+    BODY,
+    POINT,
+    SMALL,
+    TWO_COLUMNS,
+    Box,
+    Sheet,
+    rectangle,
+    shortened,
+    text_width,
+)
 from model.bundle.format import Estimates, Manifest
 from model.core.series import Floats, Positions
 from model.core.verdict import LIKELY, Verdict
@@ -19,6 +30,7 @@ from model.core.verdict import LIKELY, Verdict
 CAPTION = 4.0  # the room above an inset
 SCALE_BAR = 4.5  # and below any panel
 BORDER_TONE = 0.7  # of an area's own colour
+MOST_STEPS, TALLEST_STEP = 12, 56.0  # as fit on a page
 HATCH = "#6B7480"
 
 
@@ -57,7 +69,7 @@ def map_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shad
     sheet = Sheet(layout.width, manifest, estimates.entry)
     ratio = estimates.areas["p50"].to_numpy()
     fills = colours.fills(estimates.entry, estimates.areas, shading=shading) / 255
-    with sheet.below():
+    with sheet.moved(Affine2D().translate(0, sheet.y)):
         for panel in layout.panels:
             _panel(sheet, panel, fills[panel.areas], np.isnan(ratio[panel.areas]))
         halo = [withStroke(linewidth=1.8, foreground="white")]
@@ -78,6 +90,34 @@ def map_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shad
         notes.append(f"Areas that stand apart, and are estimated from their own counts alone: {apart}.")
     if not manifest.plane:
         notes.append("Lambert azimuthal equal-area projection.")
+    return sheet.finish(" ".join(notes))
+
+
+def steps_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shading: bool = True) -> Figure:
+    """Small multiples of the main map, for a trend's steps."""
+    count = min(len(estimates.steps), MOST_STEPS)
+    steps = [
+        estimates.steps[at] for at in np.linspace(0, len(estimates.steps) - 1, count).round().astype(int)
+    ]
+    whole = steps[0].entry.model_copy(update={"name": estimates.entry.name.at(estimates.entry.name.period)})
+    sheet, main, columns = Sheet(TWO_COLUMNS, manifest, whole), layout.panels[0], min(count, 3 + (count > 9))
+    (left, top, right, bottom), width = main.box, (sheet.right - sheet.left) / columns
+    scale = min((width - 2) / (right - left), TALLEST_STEP / (bottom - top))
+    height, small = (
+        scale * (bottom - top) + CAPTION + 1,
+        replace(main, widths=main.widths * scale, metres=None),
+    )
+    for at, step in enumerate(steps):
+        x, y = sheet.left + at % columns * width, sheet.y + at // columns * height + CAPTION
+        sheet.text(x, y - 1.1, wording.period(step.entry), weight="bold")
+        fills = colours.fills(step.entry, step.areas, shading=shading)[main.areas] / 255
+        with sheet.moved(Affine2D().translate(-left, -top).scale(scale).translate(x, y)):
+            _panel(sheet, small, fills, step.areas["p50"].isna().to_numpy()[main.areas])
+    sheet.y += -(-count // columns) * height + 1
+    _legend(sheet)
+    notes = ["Colours show posterior medians, each against the average of its own years."]
+    notes += [f"Below a confidence of {LIKELY:.0%}, they are faded towards yellow."] * shading
+    notes += [f"{count} of the {len(estimates.steps)} steps are shown."] * (count < len(estimates.steps))
     return sheet.finish(" ".join(notes))
 
 

@@ -130,12 +130,13 @@ class Sheet:
 
     @property
     def ratio_label(self) -> str:
-        return f"{ratio_name(self.entry)}; 1 is the {self.manifest.average}"
+        keeps = "keeps pace with" if wording.terms(self.entry).over_time else "is"
+        return f"{ratio_name(self.entry)}; 1 {keeps} the {self.manifest.average}"
 
     @contextmanager
-    def below(self) -> Iterator[None]:
-        """Measure down from `y` for a while."""
-        whole, self.place = self.place, Affine2D().translate(0, self.y) + self.place
+    def moved(self, by: Affine2D) -> Iterator[None]:
+        """Shift or scale what is drawn, for a while."""
+        whole, self.place = self.place, by + self.place
         yield
         self.place = whole
 

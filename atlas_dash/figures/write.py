@@ -11,7 +11,7 @@ from typing import get_args
 import loky
 
 from atlas_dash import wording
-from atlas_dash.figures.maps import Layout, map_figure
+from atlas_dash.figures.maps import Layout, map_figure, steps_figure
 from atlas_dash.figures.plots import v_plot, wave_plot
 from atlas_dash.figures.sheet import Format, file_bytes, fonts_for, house_style
 from atlas_dash.outputs import require_ready
@@ -122,6 +122,8 @@ class FigureWriter:
                 "map": map_figure(self.layout, manifest, estimates, shading=self.shading),
                 "vplot": v_plot(manifest, estimates, shading=self.shading),
             }
+            if entry.steps:
+                figures["steps"] = steps_figure(self.layout, manifest, estimates, shading=self.shading)
             if self.named:
                 figures["waves"] = wave_plot(manifest, estimates, self.named, shading=self.shading)
             for kind, figure in figures.items():

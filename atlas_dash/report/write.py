@@ -16,11 +16,12 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from atlas_dash import wording
+from atlas_dash.outputs import ratio_name
 from atlas_dash.report import charts, numbers
 from atlas_dash.report.neighbours import graph
 from model import sampler
 from model.atlas import Atlas
-from model.bundle.format import Entry
+from model.bundle.format import Entry, Estimates
 from model.bundle.read import refuse_bundle_folder
 from model.checks import concerns, geweke
 from model.checks.assess import Checks, assess
@@ -28,6 +29,7 @@ from model.checks.closeness import SCALES
 from model.checks.concerns import Concern
 from model.checks.importance import RELIABLE_K
 from model.checks.observations import all_draws
+from model.checks.steps import of_the_steps
 from model.checks.variation import REPLICATES
 from model.core.errors import AtlasError, Problem
 from model.core.files import write_whole
@@ -41,7 +43,7 @@ from model.pipeline.build import MEMORY_BYTES
 from model.pipeline.workers import run_all
 
 LIBRARIES = ("numpy", "scipy", "numba")
-BYTES_PER_DRAW = 16  # of one area: a fit, and a refit under way beside it
+WITH_A_REFIT = 1.4  # times a fit's memory
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,13 @@ def write_report(atlas: Atlas, out: Path, *, jobs: int | None = None) -> None:
     fitted = {series.name: series for series in atlas.study.series}
     sections = {entry.name: _unchecked(entry, entry.name in fitted) for entry in bundle.manifest.series}
     tasks = [
-        (atlas.job(fitted[entry.name]), entry, bundle.estimates(entry).areas[["p50", "prob_above"]])
+        (atlas.job(fitted[entry.name]), entry, bundle.estimates(entry))
         for entry in bundle.ready
         if entry.name in fitted
     ]
     problems = []
-    draws = len(bundle.names) * atlas.config.model.chains * atlas.config.model.draws
-    slots = jobs or max(1, min(loky.cpu_count(), MEMORY_BYTES // (BYTES_PER_DRAW * draws)))
+    most = WITH_A_REFIT * max((job.memory for job, *_ in tasks), default=1)
+    slots = jobs or max(1, min(loky.cpu_count(), int(MEMORY_BYTES / most)))
     for (_, entry, _), result in run_all(partial(_checked, atlas.exact.cache, bundle.labels), tasks, slots):
         if isinstance(result, Exception):
             why = f"The checks could not be made: {str(result).rstrip('.') or type(result).__name__}."
@@ -91,28 +93,31 @@ def _unchecked(entry: Entry, fitted_here: bool) -> Section:
     return Section(entry, f"Not fitted. {entry.reason}")
 
 
-def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, pd.DataFrame]) -> Section:
+def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, Estimates]) -> Section:
     job, entry, estimates = task
     gc.collect()  # the last series' draws and refits are trees, which only a collection frees
     fit = store.draws(job)
     checks, posterior = assess(job, fit), fit["posterior"]
-    shown = estimates.iloc[checks.goodness.areas]
+    shown, (variance, rho) = estimates.areas.iloc[checks.goodness.areas], job.measure.theta
     side = sides(shown["prob_above"].to_numpy())
     drawn = {
-        "variance_trace": charts.trace(posterior["variance"].to_numpy(), "the variance", log=True),
-        "variance": charts.variance_against_prior(all_draws(fit, "variance"), checks.prior),
-        "smoothing": charts.raw_against_smoothed(checks.goodness.raw, shown["p50"].to_numpy(), side),
+        "variance_trace": charts.trace(posterior[variance].to_numpy(), "the variance", log=True),
+        "variance": charts.variance_against_prior(all_draws(fit, variance), checks.prior),
+        "smoothing": None
+        if entry.steps
+        else charts.raw_against_smoothed(checks.goodness.raw, shown["p50"].to_numpy(), side),
         "predictive": (charts.bands if job.measure.poisson_counts else charts.distances)(checks.goodness),
     }
     if checks.rho is not None:
-        drawn["rho_trace"] = charts.trace(posterior["rho"].to_numpy(), "rho")
-        drawn["rho"] = charts.rho_against_prior(all_draws(fit, "rho"), job.settings.rho_prior)
+        drawn["rho_trace"] = charts.trace(posterior[rho].to_numpy(), "rho")
+        drawn["rho"] = charts.rho_against_prior(all_draws(fit, rho), job.settings.rho_prior)
     traces = {
-        area: charts.trace(posterior["ratio"].to_numpy()[..., area], "the area's ratio", log=True)
+        area: charts.trace(posterior[job.measure.mapped].to_numpy()[..., area], "the area's ratio", log=True)
         for area in checks.convergence.worst_areas
     }
     found = (
         *concerns.of_the_data(entry, checks.goodness, job.ids, labels),
+        *of_the_steps(job.series, estimates, labels),
         *concerns.of_the_verdicts(entry, checks, pd.Series(side != 0, shown.index), labels),
     )
     return Section(entry, "", checks, found, drawn, traces)
@@ -143,6 +148,7 @@ def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
     templates.filters |= {"estimate": wording.amount, "terms": wording.terms, "with_code": _with_code}
     templates.globals |= {
         "wording": wording,
+        "ratio_name": ratio_name,
         "attention": concerns,
         "MEASURES": MEASURES,
         "np": np,

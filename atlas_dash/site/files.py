@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from atlas_dash.dashboard import downloads, payloads
+from atlas_dash.dashboard import downloads, payloads, trends
 from atlas_dash.dashboard.app import create_app
 from atlas_dash.dashboard.edition import Edition, assets, code_folder
 from atlas_dash.dashboard.panels import tabs
@@ -35,6 +35,8 @@ def site_files(edition: Edition) -> SiteFiles:
             lambda one: payloads.series_payload(bundle.manifest, bundle.estimates(one)),
             entry,
         )
+        if entry.steps:
+            add(f"{folder}/steps", trends.steps_payload, edition, entry)
         files[f"{folder}/areas.csv"] = partial(downloads.areas_csv, bundle, entry)
         if edition.groupings:
             files[f"{folder}/groups.csv"] = partial(downloads.groups_csv, bundle, entry)

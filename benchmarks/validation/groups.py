@@ -17,6 +17,7 @@ from model.pipeline.estimates import estimates_of
 from model.privacy.protect import protect_series
 from model.publishing.publish import protect
 from model.simulation import australia
+from model.simulation.australia_people import true_ratios
 from tests.maps import irregular_map
 from tests.model.fitting import grouped
 from tests.model.privacy.attacks import BOWEL, LUNG
@@ -61,6 +62,6 @@ def demo_rows(quick: bool) -> Iterator[Row]:
         for series, public in list(zip(atlas.study.series, protect(atlas.study, 5).series, strict=True))[
             :: 26 if quick else 1
         ]:
-            ratio = simulation.truth[series.name.cancer][series.name.measure][order]
+            ratio = true_ratios(simulation.truth, series.name)[order]
             tables += _covered(replace(atlas.job(series), settings=ModelSettings(draws=400)), public, ratio)
     return _rows(tables)

@@ -4,7 +4,8 @@
     areas-DIGEST.json      columns `area_id` and `name`, and `groups`, a column for each grouping
     shapes-DIGEST.geojson  simplified shapes, in the order of the areas
     places-DIGEST.json     columns `name` and `area_id`, for the search box
-    series/NAME.json       `areas` with AREA_COLUMNS, and `groups` with GROUP_COLUMNS
+    series/NAME.json       `areas` with AREA_COLUMNS, and `groups` with GROUP_COLUMNS. A trend's `areas` has
+                           RISING too, and its `steps` has those two tables, without waves, for each step
 
 Every name but the manifest's ends in a digest of the file's own content, so a name never changes its
 meaning and replacing the manifest switches editions in one step.
@@ -15,7 +16,7 @@ A published folder also has `index.html` and `site/`, which are made from these 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -24,7 +25,7 @@ from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from model.config.page import Page
 from model.core.messages import Message, message
-from model.core.series import Basis, Event, National, SeriesName
+from model.core.series import Basis, Event, National, SeriesName, Step
 
 FORMAT = "cancer-atlas-bundle"
 VERSION = 2
@@ -38,6 +39,8 @@ SUMMARY_COLUMNS = (*PERCENTILES, "prob_above", "confidence")
 
 # `wave` is the density of log ratio from `wave_from` to `wave_to`, encoded as in `model.core.wave`.
 AREA_COLUMNS = (*SUMMARY_COLUMNS, "wave_from", "wave_to", "wave")
+
+RISING = "prob_rising"  # that an area's own rate is, whatever the average does
 
 # `excess_*` are the group's excess cases (or deaths): a year where the entry has `years`, else in all.
 EXCESS_COLUMNS = ("excess_p10", "excess_p50", "excess_p90")
@@ -87,12 +90,29 @@ class Entry(Record):
     covariates: tuple[CovariateEffect, ...] = ()
     apart: tuple[str, ...] = ()  # the ids of areas that are estimated from their own counts alone
     notes: tuple[tuple[str, Message], ...] = ()  # an area's id, and what the registry says of it
+    steps: tuple[Step, ...] = ()  # of a trend
+
+    @property
+    def step_entries(self) -> list["Entry"]:
+        """Each step of a trend, as if it were a series of its own."""
+        return [
+            self.model_copy(
+                update={
+                    "name": self.name.at(step.period),
+                    "years": step.years,
+                    "national": step.national,
+                    "steps": (),
+                }
+            )
+            for step in self.steps
+        ]
 
     @property
     def remarks(self) -> dict[str, str]:
         """What goes with an area's result wherever it is shown, by area id."""
         remarks: dict[str, str] = {}
-        for area, remark in (*((area, message("apart")) for area in self.apart), *self.notes):
+        apart = message("apart" if self.name.base == self.name.measure else "level_apart")
+        for area, remark in (*((area, apart) for area in self.apart), *self.notes):
             remarks[area] = f"{remarks.get(area, '')} {remark}".strip()
         return remarks
 
@@ -103,6 +123,10 @@ class Entry(Record):
             return None
         grades = ((0.01, "strong"), (0.05, "moderate"), (0.10, "weak"))
         return next((grade for below, grade in grades if self.variation_p < below), "none")
+
+
+def with_steps(entries: Iterable[Entry]) -> list[Entry]:
+    return [one for entry in entries for one in (entry, *entry.step_entries)]
 
 
 class Manifest(Record):
@@ -129,7 +153,7 @@ class Manifest(Record):
     @property
     def stems(self) -> dict[SeriesName, str]:
         """For files, such as `sir-lung-male-2012-2016`. Series that would share one keep their digests."""
-        short = {entry.name: entry.name.slug.rpartition("-")[0] for entry in self.series}
+        short = {entry.name: entry.name.slug.rpartition("-")[0] for entry in with_steps(self.series)}
         uses = Counter(short.values())
         return {name: text if uses[text] == 1 else name.slug for name, text in short.items()}
 
@@ -144,6 +168,7 @@ class Estimates:
     entry: Entry
     areas: pd.DataFrame  # AREA_COLUMNS, indexed by area id
     groups: pd.DataFrame  # GROUP_COLUMNS; may have no rows
+    steps: tuple["Estimates", ...] = ()
 
 
 def file_digest(content: bytes) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 from pydantic_core import from_json
 
@@ -13,7 +14,6 @@ from model.bundle.format import (
     FORMAT,
     GROUP_COLUMNS,
     MANIFEST,
-    SUMMARY_COLUMNS,
     VERSION,
     Entry,
     Estimates,
@@ -125,10 +125,16 @@ class Bundle:
 
     def estimates(self, entry: Entry) -> Estimates:
         assert entry.file, "only a ready series has estimates"
-        tables = self._read(entry.file)
-        areas = pd.DataFrame(tables["areas"], index=self.names.index)
-        areas = areas.astype(dict.fromkeys((*SUMMARY_COLUMNS, "wave_from", "wave_to"), float))
-        return Estimates(entry, areas, pd.DataFrame(tables["groups"], columns=list(GROUP_COLUMNS)))
+        return self._estimates(entry, self._read(entry.file))
+
+    def _estimates(self, entry: Entry, tables: dict[str, Any]) -> Estimates:
+        areas = {
+            name: values if name == "wave" else np.array(values, float)
+            for name, values in tables["areas"].items()
+        }
+        groups = pd.DataFrame(tables["groups"], columns=list(GROUP_COLUMNS))
+        steps = tuple(map(self._estimates, entry.step_entries, tables.get("steps", ())))
+        return Estimates(entry, pd.DataFrame(areas, index=self.names.index), groups, steps)
 
     def verify(self) -> "Bundle":
         """Refuse a damaged bundle now, and not when the damaged part is first needed."""

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from model.bundle.format import GROUP_COLUMNS, SUMMARY_COLUMNS, Entry
+from model.bundle.format import GROUP_COLUMNS, RISING, SUMMARY_COLUMNS, Entry, Estimates
 from model.bundle.read import Bundle
 
 NAME_COLUMNS = ("measure", "cancer", "sex", "period")
@@ -18,17 +18,19 @@ SIMULATED, PRIVATE, CRUDE = "Simulated", "Private:", "Not age-standardised"
 def estimates_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> pd.DataFrame:
     """A row for each area and series, by default every ready one. Numbers are missing for "no estimate".
 
-    A column `note` is added if anything is said of some area.
+    A trend's rows are followed by those of its steps. The columns RISING and `note` are added where any
+    series has them.
     """
-    entries = bundle.ready if entries is None else list(entries)
-    columns = [*COLUMNS, *["note"] * any(entry.remarks for entry in entries)]
+    maps = _maps(bundle, entries)
+    columns = [*COLUMNS, *[RISING] * any(RISING in one.areas for one in maps)]
+    columns += ["note"] * any(one.entry.remarks for one in maps)
     tables = [
-        bundle.estimates(entry)
-        .areas.assign(
-            area_name=bundle.names, note=pd.Series(entry.remarks, dtype="str"), **asdict(entry.name)
+        one.areas.assign(
+            area_name=bundle.names, note=pd.Series(one.entry.remarks, dtype="str"), **asdict(one.entry.name)
         )
-        .reset_index()[columns]
-        for entry in entries
+        .reset_index()
+        .reindex(columns=columns)
+        for one in maps
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 
@@ -36,9 +38,13 @@ def estimates_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> p
 def groups_table(bundle: Bundle, entries: Iterable[Entry] | None = None) -> pd.DataFrame:
     """A row for each ready series and each group that has an estimate."""
     columns = [*NAME_COLUMNS, *GROUP_COLUMNS]
-    entries = bundle.ready if entries is None else entries
-    tables = [bundle.estimates(entry).groups.assign(**asdict(entry.name)) for entry in entries]
+    tables = [one.groups.assign(**asdict(one.entry.name)) for one in _maps(bundle, entries)]
     table = pd.concat([pd.DataFrame(columns=columns), *tables], ignore_index=True)[columns]
     return table.astype(
         {name: "str" if at < columns.index("p025") else float for at, name in enumerate(columns)}
     )
+
+
+def _maps(bundle: Bundle, entries: Iterable[Entry] | None) -> list[Estimates]:
+    series = map(bundle.estimates, bundle.ready if entries is None else entries)
+    return [one for estimates in series for one in (estimates, *estimates.steps)]

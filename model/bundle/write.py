@@ -13,6 +13,8 @@ from model.bundle.format import (
     AREA_COLUMNS,
     GROUP_COLUMNS,
     MANIFEST,
+    RISING,
+    SUMMARY_COLUMNS,
     Entry,
     Estimates,
     Manifest,
@@ -53,12 +55,16 @@ def write_map(
 
 def write_series(folder: Path, estimates: Estimates) -> Entry:
     """Write one series, and return its entry for the manifest."""
-    tables = {
-        "areas": _columns(estimates.areas[list(AREA_COLUMNS)]),
-        "groups": _columns(estimates.groups.reindex(columns=list(GROUP_COLUMNS))),
-    }
+    tables = _tables(estimates, [*AREA_COLUMNS, *[RISING] * (RISING in estimates.areas)])
+    if estimates.steps:
+        tables["steps"] = [_tables(step, list(SUMMARY_COLUMNS)) for step in estimates.steps]
     file = _write(folder, f"series/{estimates.entry.name.slug}", to_json(tables))
     return estimates.entry.model_copy(update={"status": "ready", "file": file})
+
+
+def _tables(estimates: Estimates, columns: list[str]) -> dict[str, Any]:
+    groups = estimates.groups.reindex(columns=list(GROUP_COLUMNS))
+    return {"areas": _columns(estimates.areas[columns]), "groups": _columns(groups)}
 
 
 def manifest_bytes(manifest: Manifest) -> bytes:

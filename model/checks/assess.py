@@ -12,9 +12,9 @@ from model.checks.observations import Observations, all_draws
 from model.checks.verdicts import Alternative, Reliability, reliability, sensitivity
 from model.config.fitting import VariancePrior
 from model.core.series import Floats
-from model.fitting.fit import one_thread
 from model.fitting.job import Job
 from model.fitting.summary import mapped
+from model.fitting.threads import one_thread
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from model.checks.closeness import Singles, forms
 from model.core.events import Events
 from model.core.ranges import at_one_ratio
 from model.core.series import Counts, Floats
-from model.fitting.fit import one_thread
+from model.fitting.threads import one_thread
 
 REPLICATES = 999
 MANY_CASES = 2500  # from here a replicate's total may stray (sd 2% or less), since each is scaled by its own

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from threadpoolctl import ThreadpoolController
 
 from model import sampler
 from model.config.fitting import MOST_DRAWS, ModelSettings
@@ -15,6 +14,7 @@ from model.core.errors import AtlasError
 from model.core.series import Mask, Positions
 from model.fitting.diagnostics import diagnose
 from model.fitting.outliers import Prediction, find_outliers, own_ratios
+from model.fitting.threads import one_thread
 from model.measures.base import Measure
 from model.sampler.run import Draws, sample
 
@@ -23,9 +23,6 @@ MAX_R_HAT, MIN_ESS = 1.01, 400
 EFFORTS = (1, 3, 10, 30)  # each attempt's length, as a multiple of the first's
 ENOUGH_DRAWS = 4000  # a longer run keeps this many, or as many as were asked for, and thins the rest
 TRIAL_DRAWS = 200  # in all, for finding the areas that stand apart
-
-# The products here are too small to gain from threads, whose number would also change their rounding.
-one_thread = ThreadpoolController().wrap(limits=1)
 
 
 @one_thread

@@ -57,6 +57,11 @@ class Job:
             sampler.VERSION, name, data, self.ids, self.edges, settings, self.seed, measure.covariates
         )
 
+    @property
+    def memory(self) -> int:
+        """Roughly the most bytes that it needs."""
+        return self.measure.bytes_a_draw * len(self.ids) * self.settings.chains * self.settings.draws
+
     def fit(self) -> "xr.DataTree":
         from model.fitting.fit import fit_series
 

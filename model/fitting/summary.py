@@ -12,6 +12,7 @@ from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.wave import WAVE_POINTS, encode_waves
+from model.fitting.threads import one_thread
 
 BLOCK = 128  # areas at a time, so that memory stays flat
 STEPS_BLOCK = 16
@@ -38,6 +39,13 @@ def summarise_change(fit: xr.DataTree) -> pd.DataFrame:
     return summarise_map(fit)
 
 
+def prob_rising(fit: xr.DataTree, national: float, error: float, rng: np.random.Generator) -> Floats:
+    """By area, given the ten-year slope of the whole map's log rate and its standard error."""
+    change = _draws(fit)
+    return (change > np.exp(-rng.normal(national, error, (len(change), 1))).astype(np.float32)).mean(axis=0)
+
+
+@one_thread
 def _by_step(fit: xr.DataTree) -> pd.DataFrame:
     constants, modes = fit["constant_data"], fit["posterior"]["modes"].to_numpy()
     modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)

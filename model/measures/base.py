@@ -48,6 +48,7 @@ class Terms:
     below: str = ""  # what follows from each verdict
     above: str = ""
     uncertain: str = "it could be higher or lower"
+    over_time: bool = False  # the figure is a change, not a level
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Measure(ABC, Generic[Data]):
     theta: ClassVar[tuple[str, str]] = ("variance", "rho")  # the two that smooth it
     other_priors: ClassVar[tuple[VariancePrior, ...]] = PRIORS  # that the report tries
     own_effects: ClassVar[bool] = False  # its model keeps the areas that are set apart, each with an effect
+    bytes_a_draw: ClassVar[int] = 12  # for each area, while it is fitted and stored
     poisson_counts: ClassVar[bool] = True  # false where they have only a Poisson mean and variance
     references: ClassVar[tuple[str, ...]] = ()
 

@@ -40,7 +40,7 @@ def time_basis(middles: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 class Trend(sir.Incidence):
     code, rank, prior, settings = "sir" + CHANGE, 2, "change_prior", ("level_prior", "intercept_variance")
-    takes_covariates, own_effects = False, True
+    takes_covariates, own_effects, bytes_a_draw = False, True, 80
     mapped, theta = "change", ("change_variance", "change_rho")
     other_priors = (VariancePrior(half_normal=0.1), VariancePrior(half_normal=0.5))
     references = (
@@ -60,8 +60,9 @@ class Trend(sir.Incidence):
             explanation=f"A trend in {event} compares each area with the whole map, year by year. A "
             "change of 1.1 means that the area's rate rose by 10% against the average in ten years. The "
             "average moves too, so such a rate may itself be falling, only more slowly.",
-            lower="Falling against it",
-            higher="Rising against it",
+            lower="Relative fall",
+            higher="Relative rise",
+            over_time=True,
             hint="in ten years, against the average",
         )
 

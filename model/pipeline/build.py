@@ -168,8 +168,7 @@ def _finish_all(
 ) -> Generator[tuple[Job, _Finished | Exception], None, None]:
     if not jobs:
         return
-    settings = jobs[0].settings
-    room = max(1, MEMORY_BYTES // (12 * len(jobs[0].ids) * settings.chains * settings.draws))
+    room = max(1, MEMORY_BYTES // max(job.memory for job in jobs))
     if options.scheduler is None:
         yield from run_all(
             partial(_fit_and_summarise, store, Job.fit), jobs, options.jobs or min(loky.cpu_count(), room)

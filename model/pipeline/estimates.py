@@ -3,10 +3,14 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
-from model.bundle.format import EXCESS_COLUMNS, CovariateEffect, Entry, Estimates
+from model.bundle.format import EXCESS_COLUMNS, RISING, CovariateEffect, Entry, Estimates
+from model.core.events import Events
 from model.core.series import Series
+from model.core.trend import national_change, steps_of
 from model.fitting.job import GROUPS_STREAM, VARIATION_STREAM, Job
+from model.measures import MEASURES
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -24,35 +28,54 @@ def entry_of(series: Series) -> Entry:
         national=series.national,
         notes=series.notes,
         basis=series.basis,
+        steps=series.steps,
     )
 
 
 def estimates_of(job: Job, fit: "xr.DataTree") -> Estimates:
     from model.checks.variation import variation_p
     from model.fitting.fit import predicted
-    from model.fitting.groups import summarise_groups
-    from model.fitting.summary import summarise
+    from model.fitting.summary import summarise_map
 
-    areas, events = (
-        summarise(fit, waves=True),
-        job.measure.events(fit["constant_data"]["expected"].to_numpy()),
+    areas = summarise_map(fit, waves=True)
+    entry = entry_of(job.series).model_copy(
+        update={"covariates": _effects(job, fit), "apart": tuple(predicted(fit).index)}
     )
-    found = {
-        "covariates": _effects(job, fit),
-        "variation_p": variation_p(events, job.centroids, job.random(VARIATION_STREAM)),
-        "apart": tuple(predicted(fit).index),
-    }
+    if entry.steps:
+        return _with_steps(job, fit, entry, areas)
+    events = job.measure.events(fit["constant_data"]["expected"].to_numpy())
+    p = variation_p(events, job.centroids, job.random(VARIATION_STREAM))
+    groups = _groups(job, job.series, events, areas, job.random(GROUPS_STREAM))
+    return Estimates(entry.model_copy(update={"variation_p": p}), areas, groups)
+
+
+def _groups(
+    job: Job, series: Series, events: Events, areas: pd.DataFrame, rng: np.random.Generator
+) -> pd.DataFrame:
+    from model.fitting.groups import summarise_groups
+
+    own_average = bool(job.series.steps) or job.measure.own_average
     groups = summarise_groups(
-        events,
-        areas["p50"].to_numpy(),
-        job.groups,
-        job.random(GROUPS_STREAM),
-        own_average=job.measure.own_average,
-        years=job.series.years,
+        events, areas["p50"].to_numpy(), job.groups, rng, own_average=own_average, years=series.years
     )
-    if not job.series.complete:
+    if not series.complete:
         groups[list(EXCESS_COLUMNS)] = np.nan
-    return Estimates(entry_of(job.series).model_copy(update=found), areas, groups)
+    return groups
+
+
+def _with_steps(job: Job, fit: "xr.DataTree", entry: Entry, areas: pd.DataFrame) -> Estimates:
+    from model.fitting.groups import summarise_changes
+    from model.fitting.summary import prob_rising, summarise
+
+    table, rng, steps, counted = summarise(fit), job.random(GROUPS_STREAM), [], []
+    for at, (series, step) in enumerate(zip(steps_of(job.series), entry.step_entries, strict=True)):
+        own = table.iloc[at :: len(entry.steps)].droplevel("period")
+        events = MEASURES[series.name.measure](series.data, len(job.ids)).events(np.zeros(0))
+        steps.append(Estimates(step, own, _groups(job, series, events, own, rng)))
+        counted.append((series.name.span.middle, events, own["p50"].to_numpy()))
+    if national := national_change(entry.steps):
+        areas[RISING] = np.where(areas["p50"].isna(), np.nan, prob_rising(fit, *national, rng))
+    return Estimates(entry, areas, summarise_changes(counted, job.groups), tuple(steps))
 
 
 def _effects(job: Job, fit: "xr.DataTree") -> tuple[CovariateEffect, ...]:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from model.bundle.format import EXCESS_COLUMNS, INDEX, MANIFEST, Entry
+from model.bundle.format import EXCESS_COLUMNS, INDEX, MANIFEST, Entry, Estimates
 from model.bundle.read import Bundle, Damaged, read_manifest
 from model.bundle.write import own_files, remove_unused, write_series
 from model.checks.concerns import Concern
@@ -157,8 +157,10 @@ def _install_series(source: Bundle, entry: Entry, out: Path, coarse: bool) -> En
         # A failure's own words are for the analyst.
         return entry.model_copy(update={"reason": Message()}) if entry.status == "failed" else entry
     estimates = source.estimates(entry)
-    if coarse:
-        groups, columns = estimates.groups.copy(), list(EXCESS_COLUMNS)
-        groups[columns] = round_significant(groups[columns].to_numpy(float), 2)
-        estimates = replace(estimates, groups=groups)
-    return write_series(out, estimates)
+    return write_series(out, _rounded(estimates) if coarse else estimates)
+
+
+def _rounded(estimates: Estimates) -> Estimates:
+    groups, columns = estimates.groups.copy(), list(EXCESS_COLUMNS)
+    groups[columns] = round_significant(groups[columns].to_numpy(float), 2)
+    return replace(estimates, groups=groups, steps=tuple(map(_rounded, estimates.steps)))

@@ -9,6 +9,7 @@ from model.bundle.format import Entry
 from model.bundle.read import Bundle
 from model.checks.assess import goodness_of
 from model.checks.concerns import Concern, described, far_apart, of_the_data
+from model.checks.steps import of_the_steps
 from model.core.errors import AtlasError
 from model.core.series import SeriesName
 from model.core.text import toml_value
@@ -34,10 +35,12 @@ def review(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesName, 
     tasks = [(atlas.job(fitted[entry.name]), entry) for entry in exact.ready if entry.name in fitted]
     reviews = {}
     work = partial(_review, atlas.exact.cache, exact.labels)
-    for (job, _), result in run_all(work, tasks, 1 if len(tasks) < SERIES_PER_WORKER else jobs):
+    for (job, entry), result in run_all(work, tasks, 1 if len(tasks) < SERIES_PER_WORKER else jobs):
         if isinstance(result, Exception):
             raise result
         reviews[job.series.name] = result
+        if entry.steps:
+            result.concerns.extend(of_the_steps(job.series, exact.estimates(entry), exact.labels))
 
     undecided = [
         (area, name, counts)
@@ -56,7 +59,7 @@ def _ask_for_decisions(undecided: list[tuple[str, SeriesName, str]]) -> AtlasErr
         names = [name for own, name, _ in undecided if own == area]
         scope = {
             "cancers": sorted({name.cancer for name in names}),
-            "measures": sorted({name.measure for name in names}),
+            "measures": sorted({name.base for name in names}),
         }
         keys = {"area": area, **scope, "action": "withhold"}
         blocks += "\n  [[outlier]]\n" + "".join(

@@ -20,6 +20,7 @@ from model.sources.population import wide_column
 from model.survival.life_table import KINDS
 from model.tables import formats
 from model.tables.header import find_header, sheet_title
+from model.tables.read import read_table
 from model.tables.rows import as_text
 
 # Our name for a column, and the keys of names that it often has in registries' files.
@@ -144,6 +145,16 @@ def preview(path: Path) -> Preview | None:
         if other.section == usable[0].section:
             usable[0].sheets |= other.sheets
     return usable[0]
+
+
+def years_in(table: Preview) -> int:
+    """From the first year in the whole table to the last, or 0 if that cannot be told."""
+    with suppress(AtlasError, StopIteration):
+        name = next(name for name in ("diagnosis_date", "year", "period") if name in table.columns)
+        rows = read_table(Table(file=table.file, columns={name: table.columns[name]}), Findings(), [name])
+        years = [int(year) for year in re.findall(r"(?<!\d)(?:19|20)\d\d", " ".join(rows.distinct(name)[0]))]
+        return max(years, default=-1) - min(years, default=0) + 1
+    return 0
 
 
 def _recognise(names: list[str]) -> Iterator[tuple[str, str]]:

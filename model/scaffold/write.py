@@ -11,7 +11,15 @@ import pandas as pd
 from model.config.file import Config, section_type
 from model.core.errors import AtlasError
 from model.core.text import listed, spelling_key, toml_value
-from model.scaffold.recognise import Preview, best_join, boundary_columns, id_column, preview, visible_files
+from model.scaffold.recognise import (
+    Preview,
+    best_join,
+    boundary_columns,
+    id_column,
+    preview,
+    visible_files,
+    years_in,
+)
 from model.sources import cases, strata
 from model.tables import formats
 
@@ -36,6 +44,10 @@ SUGGESTIONS: dict[str, Settings] = {
     "cases": {"follow_up_end": date(2019, 12, 31), "leave_out_unknown_areas": True},
     "population": {"absent_as_zero": True},
 }
+TREND_YEARS = 10
+TRENDS_OFFER = """\
+# The data spans ten years or more. To map which areas are changing, take the # off the next line.
+# [trends]"""
 CANCER_EXAMPLE = """\
 # Without [[cancer]] blocks, every cancer in the table gets a map. Write one for each cancer to choose them,
 # or a single one to name a table that holds only one.
@@ -126,8 +138,11 @@ def _config_text(folder: Path) -> str:
     readable = [path for path in files if path in boundaries or path.suffix.lower() in formats.SUFFIXES]
     if unused := [relative(path) for path in readable if path not in used]:
         remarks.append(f"These files are not used: {listed(unused, 20)}.")
+    offer = [TRENDS_OFFER] * any(
+        years_in(tables[name]) >= TREND_YEARS for name in tables.keys() & {"cases", "counts"}
+    )
     blocks = [_section(name, settings) for name, settings in sections.items()]
-    return "\n\n".join(["\n".join(map(_comment, remarks)), *blocks, CANCER_EXAMPLE])
+    return "\n\n".join(["\n".join(map(_comment, remarks)), *blocks, *offer, CANCER_EXAMPLE])
 
 
 def _drop_redundant(tables: dict[str, Preview]) -> None:

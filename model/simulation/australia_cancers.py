@@ -89,3 +89,11 @@ CANCERS = (
     ),
 )
 # fmt: on
+
+# For those that change: what the national rate is multiplied by in ten years, and the pattern of change.
+# Lung cancer falls, but least where people are poorest. Melanoma rises, except where the sun is strongest.
+TRENDS = {
+    "Lung": (0.85, Pattern(0.05, disadvantage=0.1)),
+    "Melanoma": (1.15, Pattern(0.06, sun=-0.13)),
+    "Thyroid": (1.7, Pattern(0.12, disadvantage=-0.1, remoteness=-0.05)),
+}

@@ -7,10 +7,17 @@ import numpy as np
 import pandas as pd
 
 from model.core.resources import shipped
-from model.core.series import Floats, Positions
+from model.core.series import Floats, Positions, SeriesName
 from model.geography.neighbours import edges_for
 from model.simulation import patients
-from model.simulation.australia_cancers import CANCERS, FIRST_YEAR, LAST_YEAR, Pattern, SimulatedCancer
+from model.simulation.australia_cancers import (
+    CANCERS,
+    FIRST_YEAR,
+    LAST_YEAR,
+    TRENDS,
+    Pattern,
+    SimulatedCancer,
+)
 from model.simulation.australia_map import REMOTENESS
 from model.simulation.fields import leroux_field
 
@@ -23,7 +30,7 @@ FIFTHS = ("1 Most disadvantaged", "2 Disadvantaged", "3 Middle", "4 Advantaged",
 FIFTH_MORTALITY = (1.25, 1.1, 1.0, 0.9, 0.78)  # death rates from other causes, relative to the middle
 AGE_SLOPE = 0.022  # of log excess hazard, for each year of age
 
-Truth = dict[str, dict[str, Floats]]  # each area's ratio, up to a constant, by cancer and measure
+Truth = dict[str, dict[str, Floats]]  # by cancer: each area's ratio in each measure, and any yearly `growth`
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,23 @@ def _cases_of(
         "sex": pd.Index(SEXES)[sex],
         "icd10": pd.Index(cancer.codes)[rng.integers(len(cancer.codes), size=len(area))],
     }
-    return pd.DataFrame(labels).join(patients.case_list(age, survival, FIRST_YEAR, LAST_YEAR, rng)), truth
+    growth = None
+    if cancer.name in TRENDS:
+        national, pattern = TRENDS[cancer.name]
+        truth["growth"] = np.log(national * _ratios(pattern, country, rng.spawn(1)[0])) / 10
+        growth = truth["growth"][area]
+    dates = patients.case_list(age, survival, FIRST_YEAR, LAST_YEAR, rng, growth)
+    return pd.DataFrame(labels).join(dates), truth
+
+
+def true_ratios(truth: Truth, name: SeriesName) -> Floats:
+    """Each area's ratio in a series' period, up to a constant."""
+    own = truth[name.cancer]
+    if name.measure != "sir" or "growth" not in own:
+        return own[name.measure]
+    years = np.arange(FIRST_YEAR, LAST_YEAR + 1)
+    rates = np.exp(np.outer(years - FIRST_YEAR, own["growth"]))
+    return own["sir"] * rates[np.isin(years, name.span.years)].sum(axis=0) / rates.sum(axis=0)
 
 
 def _cases_a_year(cancer: SimulatedCancer, national: pd.Series) -> Floats:

@@ -35,14 +35,25 @@ def years_to_other_death(rates: Floats, table: Positions, age: Floats, rng: np.r
 
 
 def case_list(
-    age: Floats, survival: Floats, first_year: int, last_year: int, rng: np.random.Generator
+    age: Floats,
+    survival: Floats,
+    first_year: int,
+    last_year: int,
+    rng: np.random.Generator,
+    growth: Floats | None = None,
 ) -> pd.DataFrame:
     """`birth_date`, `diagnosis_date`, `end_date` and `died`, for patients who live `survival` more years.
 
-    Diagnoses fall evenly over the years, and follow-up ends with the last of them.
+    Diagnoses fall evenly over the years, unless each one's `growth` gives the yearly slope of its log rate.
+    Follow-up ends with the last of the years.
     """
     first, after = np.datetime64(f"{first_year}-01-01"), np.datetime64(f"{last_year + 1}-01-01")
-    diagnosis = first + rng.integers((after - first).astype(int), size=len(age))
+    days = (after - first).astype(int)
+    day = rng.integers(days, size=len(age))
+    if growth is not None:
+        rise = growth * (last_year + 1 - first_year) + 1e-9
+        day = (days * np.log1p((day + 0.5) / days * np.expm1(rise)) / rise).astype(int)
+    diagnosis = first + day
     death = diagnosis + np.round(np.minimum(survival, OLDEST) * DAYS_A_YEAR).astype(int)
     columns = {
         "birth_date": diagnosis - np.ceil(age * DAYS_A_YEAR + 1).astype(int),

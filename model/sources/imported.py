@@ -12,7 +12,7 @@ from model.bundle.table import CRUDE, PRIVATE, SIMULATED
 from model.config.file import Config
 from model.config.geography import ImportedEstimates
 from model.core.errors import AtlasError, Findings
-from model.core.series import Basis, Floats, SeriesName, measure_of
+from model.core.series import CHANGE, STEP, Basis, Floats, SeriesName, measure_of
 from model.core.text import listed
 from model.core.wave import WAVE_POINTS, encode_waves
 from model.geography.ids import BLANK, area_positions, match_ids
@@ -98,7 +98,7 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
         name = SeriesName(*parts)
         entry = Entry(
             name=name,
-            event="deaths" if name.measure == measure_of("deaths") else section.event,
+            event="deaths" if name.base == measure_of("deaths") else section.event,
             age_standardised=section.age_standardised and not crude[members].any(),
             approximate=True,
             basis=Basis(imported=True),
@@ -168,9 +168,16 @@ def _series_names(rows: Rows, section: ImportedEstimates) -> pd.DataFrame:
         names["measure"] = rows.text("measure").str.lower()
     else:
         names["measure"] = section.measure or _assumed_measure(rows)
-    known = list(dict.fromkeys([*MEASURES, *map(measure_of, ("deaths", section.event))]))
+    known = list(
+        dict.fromkeys(
+            [
+                *(code for code in MEASURES if not code.endswith(CHANGE)),
+                *map(measure_of, ("deaths", section.event)),
+            ]
+        )
+    )
     remedy = f"Write one of {listed(known)}, or name what is counted in `event`."
-    unread = ~names["measure"].isin(known).to_numpy()
+    unread = ~names["measure"].str.replace(f"({CHANGE}|{STEP})$", "", regex=True).isin(known).to_numpy()
     rows.refuse(unread, "These are not measures.", remedy, quote="measure" if "measure" in rows else None)
     names["measure"] = names["measure"].replace("sir", measure_of(section.event))
     if "cancer" in rows:

@@ -38,7 +38,9 @@ def apply_decisions(
                     f"There are: {listed(cancers.values(), 30)}.",
                     place=place,
                 )
-        if unknown := set(outlier.measures) - (measures := {one.name.measure for one in series}):
+        if unknown := set(outlier.measures) - (
+            measures := {code for one in series for code in (one.name.base, one.name.measure)}
+        ):
             findings.refuse(
                 f"There is no measure `{min(unknown)}`.",
                 f"There are: {listed(sorted(measures))}.",

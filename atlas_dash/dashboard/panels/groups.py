@@ -49,6 +49,7 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
     extra = f"Extra {terms.extra}"
     headings, cells = [sorter(grouping.title, "place")], [tag(html.Th, name, scope="row")]
     key = "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
+    key += " Its course over time then shows under Charts." * bool(entry.steps)
     if results["p50"].notna().any():
         headings += [sorter(terms.ratio, "-p50", "number"), sorter("Verdict", "-side")]
         cells += [figure("ratio", "interval"), tag(html.Td, verdict_label())]

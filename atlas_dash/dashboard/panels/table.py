@@ -2,19 +2,17 @@
 
 from dash import html
 
-from atlas_dash import wording
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, given, same, slot, tag, using
 from model.bundle.format import Entry
 
 
-def table(edition: Edition, entry: Entry) -> Template:
-    ranks = edition.bundle.estimates(entry).areas["p50"].rank(method="min", ascending=False)
+def table(edition: Edition, _: Entry) -> Template:
     headings = [
         sorter("Rank", "rank", "number"),
         sorter("Area", "name"),
-        sorter(wording.terms(entry).ratio, "-x", "number"),
+        sorter(slot("first.ratio"), "-x", "number"),
         sorter("Confidence", "-sureness", "number wide"),
         sorter("Verdict", "-side"),
     ]
@@ -38,13 +36,14 @@ def table(edition: Edition, entry: Entry) -> Template:
     rows = [
         listing(headings, tag(html.Tr, cells, className=given("isPinned", "pinned")), "areas"),
         note(
-            f"Small figures are 80% intervals. Rank 1 is the highest estimate of {ranks.count():,}; where "
+            "Small figures are 80% intervals. Rank 1 is the highest estimate of "
+            f"{slot('first.data.ranked')}; where "
             "intervals overlap, the order is largely chance."
         ),
     ]
     content = [
-        caption(edition.manifest, wording.title(entry)),
+        caption(edition.manifest, slot("first.title")),
         given("selection.words", tag(html.Div, summary, className="summary")),
         given("rows.length", rows, note("No area matches.")),
     ]
-    return using("areas", content, ranks=ranks.fillna(0).astype(int).tolist(), order="-x")
+    return using("areas", content, order="-x")
