@@ -48,6 +48,7 @@ const ACTIONS = {
   second: (beside) => update({ beside }),
   clear: () => update({ highlight: "", listed: "" }),
   outline: (highlight) => [update({ highlight }), zoomToSelection()],
+  list: (highlight) => update({ highlight, page: "1", ...(highlight && { tab: "table" }) }),
   listed: (listed) => [update({ listed }), listed && zoomToSelection()],
   skip: () => byId("area").focus(),
   tour: showStep,

@@ -3,6 +3,7 @@
 import { describe } from "./highlight.js";
 import { NAME_PARTS, figures, nearest, pick } from "./series.js";
 import { focus, pinned, view } from "./view.js";
+import { dotFrame } from "./vplot.js";
 import { traced } from "./years.js";
 
 /** A part's options, among the series that agree with `current` on the parts before it. */
@@ -15,10 +16,20 @@ function options(part, current) {
   return order.filter((value) => labels.has(value)).map((value) => ({ value, label: labels.get(value) }));
 }
 
-/** The legend's two ends. Maps of different measures share the plain ones. */
-function ends() {
-  const ends = [view.first, view.second].filter(Boolean).map((one) => one.ends);
-  return ends.length && ends.every(([lower]) => lower === ends[0][0]) ? ends[0] : ["Lower", "Higher"];
+/** Maps of different measures share the plain ends. Those whose colours run opposite ways have one each. */
+function legends() {
+  const [first, second = first] = [view.first, view.second].filter(Boolean);
+  if (first?.flipped !== second?.flipped)
+    return [
+      { ...first, which: "First map" },
+      { ...second, which: "Second map" },
+    ];
+  return [
+    {
+      flipped: first?.flipped,
+      ends: first && first.ends[0] === second.ends[0] ? first.ends : ["Lower", "Higher"],
+    },
+  ];
 }
 
 function area() {
@@ -48,7 +59,9 @@ const FACTS = {
   fitting,
   picked: () => nearest(view),
   choices: () => Object.fromEntries(NAME_PARTS.map((part) => [part, options(part, nearest(view)?.name)])),
-  ends,
+  legends,
+  dotFrame,
+  shown: () => (view.pair || view.first?.data?.[`${view.show}_p50`] ? view.show : ""),
   zooms: () => [{ value: "", label: "Zoom to…" }, ...view.shapes.zooms],
   shadingNote: () => view.catalogue.shadingNotes[view.shading],
   highlighted: () => view.selection && describe(view.selection),

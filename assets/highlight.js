@@ -7,7 +7,9 @@ import { update, view, watch } from "./view.js";
 
 /** Where an area's dot is on the V-plot. One beyond the axis is held at its end. */
 export function dotX(data, area) {
-  const { axis } = view.catalogue.scale;
+  const axis = view.pair
+    ? 0.96 * view.catalogue.figures.scatter.layout.xaxis.range[1]
+    : view.catalogue.scale.axis;
   return Math.min(Math.max(data.x[area] / 1000, -axis), axis);
 }
 
@@ -20,7 +22,11 @@ export function parseHighlight(highlight) {
     const words = view.catalogue.verdicts[rest].label + where;
     return { has: (area) => data?.verdict[area] === Number(rest), words };
   }
-  if (kind === "box") {
+  if (kind === "pair" && view.pair && /^[0-2],[0-2]$/.test(rest)) {
+    const [{ codes, cells }, code] = [view.pair, 3 * Number(rest[2]) + Number(rest[0])];
+    return { has: (area) => codes[area] === code, words: cells[code].words };
+  }
+  if (kind === "box" && !view.pair) {
     const [low, high, bottom, top] = rest.split(",").map(Number);
     if (!(low > 0 && low <= high && bottom <= top)) return null;
     const has = (area) => {
@@ -56,8 +62,9 @@ export const describe = (selection) => ({
 });
 
 export function followHighlight() {
-  watch(["highlight", "first", "second", "listed", "filter", "verdict", "group", "arrivals"], () => {
-    if (!parseHighlight(view.highlight)) update({ highlight: "" });
+  watch(["highlight", "first", "second", "pair", "listed", "filter", "verdict", "group", "arrivals"], () => {
+    const awaited = view.highlight.startsWith("pair:") && view.show === "pair" && view.beside;
+    if (!awaited && !parseHighlight(view.highlight)) update({ highlight: "" });
     update({ selection: select(view.listed === "on") });
   });
 }

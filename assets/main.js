@@ -7,6 +7,7 @@ import { announce, byId } from "./dom.js";
 import { editionOf, get, loadPlotly } from "./files.js";
 import { followHighlight } from "./highlight.js";
 import { mountMaps } from "./map.js";
+import { followPair } from "./pairs.js";
 import { mountSearch } from "./search.js";
 import { followSeries, pick, spoken } from "./series.js";
 import { Shapes } from "./shapes.js";
@@ -33,6 +34,7 @@ async function load() {
   readPins();
   const arrived = () => !view.catalogue.series.length || (view.first && (view.second || !view.beside));
   await new Promise((resolve) => watch(["first", "second"], () => arrived() && resolve(true)));
+  followPair();
   followHighlight();
 }
 

@@ -1,5 +1,6 @@
 // The maps. This is the only module that knows of Leaflet, which does the panning, zooming and tiles.
 
+import { circleAt, sizesOf } from "./circles.js";
 import { announce, clamp, el, freshContext, markerAt } from "./dom.js";
 import { paintFills, paintLines, paintMarks, pinMarkers } from "./paint.js";
 import { pointAt } from "./pointer.js";
@@ -166,8 +167,7 @@ class AreaMap {
     this.overlay.setBounds(
       L.latLngBounds(corners.map((corner) => this.leaflet.containerPointToLatLng(corner))),
     );
-    this.drawFills();
-    paintLines(this.#context("lines"), frame);
+    this.drawFills(true);
     this.drawMarks();
   }
 
@@ -175,8 +175,11 @@ class AreaMap {
     return freshContext(this.canvases[layer], this.frame.width, this.frame.height);
   }
 
-  drawFills() {
-    if (this.frame) paintFills(this.canvases.fills, this.frame, this.series?.data);
+  drawFills(withLines = false) {
+    const [frame, data] = [this.frame, this.series?.data];
+    if (!frame) return;
+    paintFills(this.canvases.fills, frame, data);
+    if (withLines || frame.circles || sizesOf(data)) paintLines(this.#context("lines"), frame, data);
   }
 
   drawMarks() {
@@ -201,7 +204,7 @@ class AreaMap {
   #areaAt(latLng) {
     const [x, y] = toPixels(this.frame, toGrid(latLng));
     const marked = view.pins[markerAt(pinMarkers(this.frame), x, y)];
-    return marked ?? view.shapes.at(...toGrid(latLng), 3 / this.frame.scale);
+    return marked ?? circleAt(this.frame, x, y) ?? view.shapes.at(...toGrid(latLng), 3 / this.frame.scale);
   }
 
   #point(latLng, pointer = null) {
@@ -275,7 +278,7 @@ export function mountMaps(leaflets) {
   };
   const observer = new ResizeObserver(fit);
   for (const map of maps) {
-    watch([map.key, "shading", "selection"], () => map.drawFills());
+    watch([map.key, "show", "pair", "shading", "selection"], () => map.drawFills());
     watch(["hover", "pins", "chosen"], () => map.drawMarks());
     watch([map.key], () => map.drawLabel());
     observer.observe(map.container);

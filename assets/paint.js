@@ -1,5 +1,6 @@
 // Draws a map in three layers, so that a change of colours or of hover redraws only its own.
 
+import { paintCircles, sizesOf } from "./circles.js";
 import { el, pinMarker } from "./dom.js";
 import { paintLabels, placeLabels } from "./labels.js";
 import { DENSITY, findRuns } from "./pixel-cover.js";
@@ -34,7 +35,7 @@ function hatch(pixels, width, start, end) {
 
 /** Sizes the canvas to the frame, and colours the areas. */
 export function paintFills(canvas, frame, data) {
-  const [{ shapes }, mask] = [view, view.selection?.mask];
+  const [{ shapes }, mask, circles] = [view, view.selection?.mask, sizesOf(data)];
   frame.cover ??= findRuns(shapes, frame);
   const { runs, image } = frame.cover;
   const [pixels, colours] = [new Int32Array(image.data.buffer), data && coloursOf(data)];
@@ -42,15 +43,16 @@ export function paintFills(canvas, frame, data) {
   for (let i = 0; i < runs.length; i += 3) {
     const area = runs[i];
     const shown = data && (!mask || mask[area]);
-    const colour = shown ? palette[colours.codes[area]] : faded;
-    if (shown && data.verdict[area] === NO_ESTIMATE) hatch(pixels, image.width, runs[i + 1], runs[i + 2]);
+    const colour = shown && !circles ? palette[colours.codes[area]] : faded;
+    if (shown && (view.pair ?? data).verdict[area] === NO_ESTIMATE)
+      hatch(pixels, image.width, runs[i + 1], runs[i + 2]);
     else for (let at = runs[i + 1], end = runs[i + 2]; at < end; at++) pixels[at] = colour; // `fill` is slower
   }
   if (canvas.width !== image.width || canvas.height !== image.height)
     Object.assign(canvas, { width: image.width, height: image.height });
   const context = canvas.getContext("2d");
   context.putImageData(image, 0, 0);
-  for (const area of data && mask ? frame.areas : []) {
+  for (const area of data && mask && !circles ? frame.areas : []) {
     if (!mask[area] || shapes.widths[area] * frame.scale > HIGHLIGHTED_SPECK) continue;
     const [x, y] = toPixels(frame, shapes.anchor(area)).map((at) => DENSITY * (at - HIGHLIGHTED_SPECK / 2));
     context.fillStyle = pick(colours, area);
@@ -68,7 +70,8 @@ export function hatchedPatch(width, height) {
   return canvas;
 }
 
-export function paintLines(context, frame) {
+/** The borders, and any circles above them. */
+export function paintLines(context, frame, data) {
   const { shapes } = view;
   onGrid(context, frame, () => {
     context.lineWidth = 0.5 / frame.scale;
@@ -83,6 +86,8 @@ export function paintLines(context, frame) {
     context.lineWidth = 1.2 / frame.scale;
     context.stroke(shapes.outline);
   });
+  frame.circles = null;
+  if (sizesOf(data)) paintCircles(context, frame, data);
 }
 
 /** Where each pin's number is drawn. */

@@ -59,12 +59,25 @@ export const SOURCES = {
       if (selection && !selection.mask[position]) return [];
       const [side, rank] = [data.verdict[position], data.rank[position]];
       if (side === NO_ESTIMATE) return { position, name };
-      return { position, name, side, rank, x: -rank, sureness: data.confidence[position] };
+      const [people, beyond] = [data.number_p50?.[position], data.excess_p50?.[position]];
+      const other = view.second?.data?.x[position];
+      return {
+        position,
+        name,
+        side,
+        rank,
+        x: -rank,
+        sureness: data.confidence[position],
+        people,
+        beyond,
+        other,
+      };
     });
     const shown = page(all, order);
     const full = (row) => ({
       ...row,
       ...figures(data, row.position),
+      paired: view.pair && figures(view.second.data, row.position),
       isPinned: view.pins.includes(row.position),
     });
     return { ...shown, rows: shown.rows.map(full), selection: selection && describe(selection) };

@@ -8,7 +8,7 @@ import { maps } from "./map.js";
 import { hatchedPatch, paintFills, paintLines, paintMarks } from "./paint.js";
 import { NO_ESTIMATE, byIdentity } from "./series.js";
 import { view } from "./view.js";
-import { paintDotMarks, paintDots } from "./vplot.js";
+import { dotFrame, paintDotMarks, paintDots } from "./vplot.js";
 import { waveFigure } from "./wave.js";
 import { timeFigure } from "./years.js";
 
@@ -39,9 +39,9 @@ const PAINTERS = {
     return 1.4 * size * lines.length;
   },
 
-  legend(context, _, { ends: [lower, higher] }) {
+  legend(context, _, { ends: [lower, higher], flipped }) {
     const [{ scale, average, verdicts, figures }, width] = [view.catalogue, 400];
-    const ramp = context.createLinearGradient(0, 0, width, 0);
+    const ramp = context.createLinearGradient(flipped ? width : 0, 0, flipped ? 0 : width, 0);
     for (const [at, stop] of scale.stops.entries()) ramp.addColorStop(at / (scale.stops.length - 1), stop);
     Object.assign(context, { fillStyle: ramp }).fillRect(0, 20, width, 12);
     context.drawImage(hatchedPatch(22, 12), width + 30, 20, 22, 12);
@@ -74,13 +74,13 @@ const PAINTERS = {
     Object.assign(context, { fillStyle: "#F1F4F7" }).fill();
     paintFills(fills, frame, view[which].data);
     context.drawImage(fills, 0, 0, width, frame.height);
-    paintLines(context, frame);
+    paintLines(context, frame, view[which].data);
     paintMarks(context, frame, null);
     return frame.height;
   },
 
   async vplot(context, width) {
-    await chart(context, width, structuredClone(view.catalogue.figures.vplot));
+    await chart(context, width, structuredClone(dotFrame()));
     for (const paint of [paintDots, paintDotMarks]) paint(context, width, CHART_HEIGHT, null);
     return CHART_HEIGHT;
   },

@@ -30,7 +30,14 @@ export function nearest(name) {
 
 export const byIdentity = (id) => view.catalogue.series.find((series) => series.id === id);
 export const pick = (column, area) => column.values[column.codes[area]];
-export const coloursOf = (data) => (view.shading === "on" ? data.shaded : data.plain);
+const ownColours = (data) => (view.shading === "on" ? data.shaded : data.plain);
+export const coloursOf = (data) => view.pair ?? ownColours(data);
+
+/** A number of people, from tenths. */
+function amount(tenths, signDisplay) {
+  const maximumFractionDigits = Number(Math.abs(tenths) < 100);
+  return (tenths / 10).toLocaleString("en", { maximumFractionDigits, signDisplay }).replace("-", "−");
+}
 
 /** One area's figures as they are printed. They are blank where it has no estimate. */
 export function figures(data, area) {
@@ -38,12 +45,18 @@ export function figures(data, area) {
   const known = code !== NO_ESTIMATE;
   const ratio = (percentile) => (data[percentile]?.[area] / 100).toFixed(2);
   const text = (words) => (known ? words : "");
+  const people = (kind, sign) => {
+    const [low, middle, high] = ["p10", "p50", "p90"].map((p) => amount(data[`${kind}_${p}`][area], sign));
+    return { [kind]: middle, [`${kind}Range`]: `${low} to ${high}` };
+  };
   return {
     ...view.catalogue.verdicts[code],
     code,
     known,
     narrowly: code % 2 === 0 && data.p10[area] <= 100 && data.p90[area] >= 100, // likely, though 80% holds 1
-    colour: pick(coloursOf(data), area),
+    tone: data.tones[code],
+    colour: pick(ownColours(data), area),
+    ...(known && data.number_p50 && { ...people("number", "auto"), ...people("excess", "exceptZero") }),
     ratio: text(ratio("p50")),
     interval60: text(`${ratio("p20")}–${ratio("p80")}`),
     interval80: text(`${ratio("p10")}–${ratio("p90")}`),

@@ -10,6 +10,7 @@ export const view = {
   beside: "", // the id of the series asked for on the second map
   first: null, // the series on screen: its listing, and `data` if it has a map
   second: null,
+  pair: null, // both of them as one map
   pins: [], // areas are positions throughout
   chosen: null, // the area that the sentence is about while none is pointed at
   via: "", // the place that it was found by

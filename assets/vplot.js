@@ -10,9 +10,15 @@ const REACH = 14; // pixels from the pointer to a dot that it picks
 const DRAG = 5;
 const STEPS = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: -25, ArrowUp: 25, Home: -Infinity, End: Infinity };
 
+/** With two maps in one, it is their scatter plot. */
+export const dotFrame = () =>
+  view.catalogue.figures[view.pair ? "scatter" : view.first?.flipped ? "flipped" : "vplot"];
+const dotY = (data, area) => (view.pair ? dotX(view.second.data, area) : data.confidence[area]);
+const hasDot = (data, area) => (view.pair ?? data).verdict[area] !== NO_ESTIMATE;
+
 /** Conversions between the figure's axes and pixels, at a given size. */
 function axesFor(width, height) {
-  const { margin, xaxis, yaxis } = view.catalogue.figures.vplot.layout;
+  const { margin, xaxis, yaxis } = dotFrame().layout;
   const line = (a, b, c, d) => (value) => c + ((value - a) * (d - c)) / (b - a);
   const [[low, high], [least, most]] = [xaxis.range, yaxis.range];
   const [left, right, bottom, top] = [margin.l, width - margin.r, height - margin.b, margin.t];
@@ -25,8 +31,8 @@ function axesFor(width, height) {
 }
 
 /** @returns {[number, number]} */
-const place = (axes, data, area) => [axes.x(dotX(data, area)), axes.y(data.confidence[area])];
-const estimated = (data) => [...data.verdict.keys()].filter((area) => data.verdict[area] !== NO_ESTIMATE);
+const place = (axes, data, area) => [axes.x(dotX(data, area)), axes.y(dotY(data, area))];
+const estimated = (data) => [...data.verdict.keys()].filter((area) => hasDot(data, area));
 
 /** Dots that would hide one another are drawn once. All rims go under all dots, so a crowd keeps its colour. */
 export function paintDots(context, width, height) {
@@ -34,9 +40,9 @@ export function paintDots(context, width, height) {
   if (!data) return;
   const radius = data.x.length < 200 ? 3.6 : data.x.length < 1500 ? 2.6 : 2;
   const [faded, coloured] = [new Map(), new Map()];
-  data.verdict.forEach((verdict, area) => {
-    const spot = Math.round(axes.x(dotX(data, area)) / 2) * 1000 + data.confidence[area];
-    if (verdict !== NO_ESTIMATE) (mask && !mask[area] ? faded : coloured).set(spot, area);
+  data.verdict.forEach((_, area) => {
+    const spot = Math.round(axes.x(dotX(data, area)) / 2) * 1000 + Math.round(axes.y(dotY(data, area)) / 2);
+    if (hasDot(data, area)) (mask && !mask[area] ? faded : coloured).set(spot, area);
   });
   for (const area of faded.values()) disc(context, ...place(axes, data, area), radius, "#D5DAE0");
   for (const area of coloured.values()) disc(context, ...place(axes, data, area), radius + 0.6, "#78838F");
@@ -53,10 +59,9 @@ export function paintDotMarks(context, width, height, hover, box = parseHighligh
     context.strokeRect(left, top, right - left, bottom - top);
   }
   view.pins.forEach((area, index) => {
-    if (data.verdict[area] !== NO_ESTIMATE)
-      pinMarker(context, ...place(axes, data, area), index + 1, scale.pins[index]);
+    if (hasDot(data, area)) pinMarker(context, ...place(axes, data, area), index + 1, scale.pins[index]);
   });
-  if (hover === null || data.verdict[hover] === NO_ESTIMATE || view.pins.includes(hover)) return;
+  if (hover === null || !hasDot(data, hover) || view.pins.includes(hover)) return;
   const [x, y] = place(axes, data, hover);
   disc(context, x, y, 8, "white");
   disc(context, x, y, 6.5, figures.ink);
@@ -72,12 +77,12 @@ function listen(surface, drawMarks) {
     if (!data) return null;
     const markers = view.pins.map((area) => {
       const [x, y] = place(now, data, area);
-      return data.verdict[area] !== NO_ESTIMATE && { x, y };
+      return hasDot(data, area) && { x, y };
     });
     let [best, least] = [null, REACH];
-    data.verdict.forEach((verdict, area) => {
-      const distance = Math.hypot(now.x(dotX(data, area)) - offsetX, now.y(data.confidence[area]) - offsetY);
-      if (distance < least && verdict !== NO_ESTIMATE) [best, least] = [area, distance];
+    data.verdict.forEach((_, area) => {
+      const distance = Math.hypot(now.x(dotX(data, area)) - offsetX, now.y(dotY(data, area)) - offsetY);
+      if (distance < least && hasDot(data, area)) [best, least] = [area, distance];
     });
     return view.pins[markerAt(markers, offsetX, offsetY)] ?? best;
   }
@@ -96,7 +101,9 @@ function listen(surface, drawMarks) {
   });
   surface.addEventListener("pointermove", (event) => {
     const dragging =
-      start && (box || Math.hypot(event.offsetX - start.offsetX, event.offsetY - start.offsetY) > DRAG);
+      start &&
+      !view.pair &&
+      (box || Math.hypot(event.offsetX - start.offsetX, event.offsetY - start.offsetY) > DRAG);
     pointAt(dragging ? null : dotAt(event));
     if (!dragging) return;
     box = boxTo(event);
@@ -142,7 +149,7 @@ export function mountVplot() {
   const drawDots = () => draw(paintDots, dots);
   const drawMarks = (box) => draw(paintDotMarks, surface, view.hover, box);
   listen(surface, drawMarks);
-  watch(["first", "shading", "selection"], drawDots);
-  watch(["first", "shading", "selection", "hover", "pins"], () => drawMarks());
+  watch(["first", "pair", "shading", "selection"], drawDots);
+  watch(["first", "pair", "shading", "selection", "hover", "pins"], () => drawMarks());
   new ResizeObserver(() => [drawDots(), drawMarks()]).observe(holder);
 }

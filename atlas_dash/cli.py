@@ -107,6 +107,9 @@ def export(
         bool, Option("--counts", help="Add observed, expected and the raw ratio. Needs a config.")
     ] = False,
     groups: Annotated[bool, Option("--groups", help="Write the groups in place of the areas.")] = False,
+    above: Annotated[
+        float | None, Option(help="Add the probability that the ratio exceeds this, such as 1.2.")
+    ] = None,
     work: Work = None,
     jobs: Jobs = None,
 ) -> None:
@@ -116,9 +119,9 @@ def export(
 
     opened = open_source(source, work)
     refuse_input(opened, out)
-    check_destination(opened, out, counts=counts, groups=groups)
+    check_destination(opened, out, counts=counts, groups=groups, above=above)
     bundle = bundle_of(opened, jobs)
-    write_export(opened, bundle, out, counts=counts, groups=groups)
+    write_export(opened, bundle, out, counts=counts, groups=groups, above=above)
     finish(bundle, out)
 
 

@@ -13,6 +13,14 @@ STOPS = ("#2C7BB6", "#ABD9E9", "#FFFFBF", "#FDAE61", "#D7191C")
 AVERAGE = STOPS[2]
 NO_ESTIMATE = "#C9CDD2"  # always hatched as well
 
+# Two maps in one, by the tones of the second and then of the first. They differ in lightness and from blue to
+# orange, which colour-blind readers can both see.
+PAIRS = (
+    ("#FBFAF7", "#F7D9A0", "#F09A12"),
+    ("#B3D9F5", "#B9B6B0", "#A85F14"),
+    ("#3F9BE0", "#2F5C94", "#1E1626"),
+)
+
 INK = "#16283C"
 MUTED = "#526171"
 RULE = "#DDE2E8"
@@ -47,3 +55,8 @@ def fills(entry: Entry, areas: pd.DataFrame, *, shading: bool) -> NDArray[np.uin
 
 def as_hex(colours: NDArray[np.uint8]) -> list[str]:
     return [f"#{digits}" for digits in colours.tobytes().hex(" ", 3).upper().split()]
+
+
+def tones(entry: Entry) -> list[int]:
+    """For each `Verdict`, the one whose colour it takes, so that red is always the worse side."""
+    return [2, 1, 0, 3] if entry.basis.higher_is_better else [0, 1, 2, 3]

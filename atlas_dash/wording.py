@@ -1,12 +1,13 @@
 """What the reader is told about a series, an area and a whole atlas. Plain words come first."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from model.bundle import table
 from model.bundle.format import Entry, Manifest
-from model.core.scale import RATIO, Scale
+from model.core.scale import Scale
 from model.core.series import Floats
 from model.core.verdict import Verdict
 from model.measures import MEASURES
@@ -21,16 +22,17 @@ NO_MAPS = "There are no maps in this atlas."
 NONE_LIKELY = "No area is clearly above or below average. Real differences may be too small to see."
 VERDICTS = ("Likely below", "Uncertain", "Likely above", "No estimate")  # by `Verdict`
 SIGNS = ("▼", "○", "▲", "")  # shapes that say what the colours say
+NO_CAUSE = "A pattern among areas does not show that one thing causes the other."
 NOT_A_RISK = "An area's figure is not a person's risk."
 
 
 def terms(entry: Entry) -> Terms:
-    return MEASURES[entry.name.measure].terms(entry.event)
+    usual = MEASURES[entry.name.measure].terms(entry.event)
+    return usual.turned if usual.turned and entry.basis.higher_is_better else usual
 
 
 def scale(entry: Entry) -> Scale:
-    measure = MEASURES.get(entry.name.measure)
-    return measure.scale if measure else RATIO
+    return replace(MEASURES[entry.name.measure].scale, higher_is_worse=not entry.basis.higher_is_better)
 
 
 def capital(text: str) -> str:
@@ -47,7 +49,10 @@ def period(entry: Entry) -> str:
 
 def subtitle(entry: Entry) -> str:
     """Such as "diagnoses in males, 2016"."""
-    parts = [f"{terms(entry).events.lower()} in {SEXES[entry.name.sex].lower()}", period(entry)]
+    parts = [
+        f"{terms(entry).events.lower()} {terms(entry).among} {SEXES[entry.name.sex].lower()}",
+        period(entry),
+    ]
     return ", ".join(filter(None, [*parts, "" if entry.age_standardised else "not age-standardised"]))
 
 
@@ -119,6 +124,17 @@ def amount(value: float) -> str:
     return f"{rounded:,}".removesuffix(".0").replace("-", "−")
 
 
+def percentage(entry: Entry, ratio: float) -> str:
+    """An indicator's, with a decimal where the whole map's is near either end. It is empty for any other."""
+    whole = entry.national.proportion
+    return f"{min(whole * ratio, 1):.{int(not 0.1 < whole < 0.9)}%}" if whole else ""
+
+
+def counted(entry: Entry) -> str:
+    """Such as "diagnoses a year"."""
+    return terms(entry).extra + " a year" * bool(entry.years)
+
+
 def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict, rising: int = 0) -> str:
     """One area's result, to stand under its name. For a change, `rising` is its own rate's side."""
     label = "Simulated: " if manifest.simulated else ""
@@ -139,6 +155,8 @@ def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict, r
         meaning = words.above if verdict == Verdict.ABOVE else words.below
         ending = "and this is likely a real difference" + f": {meaning}" * bool(meaning)
     rate = words.rate + ("" if entry.age_standardised else " (not age-standardised)")
+    if share := percentage(entry, ratio):
+        size = f"{share}, which is {size}"
     return f"{label}The {rate} here is estimated to be {size} the {manifest.average}, {ending}."
 
 
@@ -150,11 +168,13 @@ def _change_sentence(manifest: Manifest, entry: Entry, percent: int, verdict: Ve
     """Rising against the average and rising are different things, so each has its own sentence."""
     rate = terms(entry).rate + ("" if entry.age_standardised else " (not age-standardised)")
     sure = "but this is uncertain" if verdict == Verdict.UNCERTAIN else "and this is likely real"
-    against = f"Against the {manifest.average}, the {rate} here has {_moved(percent)} in ten years, {sure}."
+    moved = f"has {_moved(percent)}"
     if entry.national.change is None:
+        against = f"Against the {manifest.average}, the {rate} here {moved} in ten years, {sure}."
         return f"{against} That does not say whether the rate itself is rising or falling."
     own = ("is likely falling", "could be rising or falling", "is likely rising")[rising + 1]
-    return f"{against} The average has {_moved(_percent(entry.national.change))}, and the rate here {own}."
+    average = f"The {manifest.average} has {_moved(_percent(entry.national.change))} in ten years"
+    return f"The {rate} here {own}. {average}. Relative to that, this area {moved}, {sure}."
 
 
 def national_figures(entry: Entry) -> list[tuple[str, str]]:
@@ -168,6 +188,8 @@ def national_figures(entry: Entry) -> list[tuple[str, str]]:
     if national.rate is not None:
         ages = f" aged {national.ages.replace('-', '–')}" if national.ages else ""
         figures.append((f"{national.rate:,.1f}", f"per 100,000{ages}, {standardised}"))
+    if national.proportion:
+        figures.append((percentage(entry, 1), "of people"))
     if national.change is not None:
         figures.append((difference(national.change), f"in the rate in ten years, {standardised}"))
     if national.relative_survival is not None:

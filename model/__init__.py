@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from model.api import fit_incidence, fit_survival, fit_trends
+    from model.api import fit_incidence, fit_proportion, fit_survival, fit_trends
     from model.atlas import Atlas
     from model.core.errors import AtlasError
     from model.fitting.summary import summarise, summarise_change, summarise_covariates
@@ -13,6 +13,7 @@ __all__ = [
     "Atlas",
     "AtlasError",
     "fit_incidence",
+    "fit_proportion",
     "fit_survival",
     "fit_trends",
     "summarise",
@@ -25,6 +26,7 @@ _MODULES = {
     "Atlas": "atlas",
     "AtlasError": "core.errors",
     "fit_incidence": "api",
+    "fit_proportion": "api",
     "fit_survival": "api",
     "fit_trends": "api",
     "summarise_change": "fitting.summary",

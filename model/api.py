@@ -13,11 +13,12 @@ from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError, Findings
 from model.core.period import Period
 from model.core.ranges import scaled_to_cases
-from model.core.series import Counts, CountsOverTime
+from model.core.series import Counts, CountsOverTime, Proportions
 from model.core.text import listed
 from model.fitting.fit import fit_series
 from model.geography.neighbours import Neighbours, edges_for, is_matrix
 from model.measures.ehr import Excess
+from model.measures.proportion import Proportion
 from model.measures.sir import Incidence
 from model.measures.trend import Trend
 from model.survival.table import follow_up_from_frame
@@ -96,6 +97,27 @@ def fit_trends(
     return fit
 
 
+def fit_proportion(
+    events: pd.Series,
+    trials: pd.Series,
+    neighbours: Neighbours,
+    *,
+    at_most: pd.Series | None = None,
+    seed: int = 1,
+    **settings: Any,
+) -> xr.DataTree:
+    """Fit the binomial model. The posterior has `proportion`, and `ratio` to the whole map's proportion.
+
+    An area without trials has no estimate. The other arguments are those of `fit_incidence`.
+    """
+    ids, counts = _counts(events, trials, at_most, names=("events", "trials"))
+    if (over := counts.lower > counts.expected).any():
+        raise AtlasError.of(f"There are more `events` than `trials` in {listed(ids[counts.area[over]])}.")
+    upper, total = np.minimum(counts.upper, counts.expected), counts.expected
+    measure = Proportion(Proportions(counts.area, counts.lower, upper, total, total, 0 * total), len(ids))
+    return fit_series(measure, ids, edges_for(neighbours, ids, events.index), _settings(settings), _rng(seed))
+
+
 def fit_survival(
     follow_up: pd.DataFrame, neighbours: pd.DataFrame, *, seed: int = 1, **settings: Any
 ) -> xr.DataTree:
@@ -125,23 +147,25 @@ def _counts(
     expected: pd.Series,
     at_most: pd.Series | None,
     covariates: pd.DataFrame | None = None,
+    names: tuple[str, str] = ("observed", "expected"),
 ) -> tuple[pd.Index, Counts]:
-    ids = _area_ids(observed=observed, expected=expected, at_most=at_most, covariates=covariates)
-    lower, mean = _numbers(observed, ids, "observed"), _numbers(expected, ids, "expected")
+    first, second = names
+    ids = _area_ids(**{first: observed, second: expected}, at_most=at_most, covariates=covariates)
+    lower, mean = _numbers(observed, ids, first), _numbers(expected, ids, second)
     upper = lower if at_most is None else _numbers(at_most, ids, "at_most")
     upper = np.where(np.isnan(upper), lower, upper)
     findings = Findings()
     for wrong, what in (
-        (~ids.isin(observed.index) | ~ids.isin(expected.index), "Not in both `observed` and `expected`"),
+        (~ids.isin(observed.index) | ~ids.isin(expected.index), f"Not in both `{first}` and `{second}`"),
         ((lower < 0) | (mean < 0) | np.isinf(lower) | np.isinf(mean), "A negative or infinite count"),
-        ((lower > 0) & ~(mean > 0), "Cases observed where none are expected"),
-        (upper < lower, "`at_most` is below `observed`"),
+        ((lower > 0) & ~(mean > 0), f"`{first}` is above 0 where `{second}` is not"),
+        (upper < lower, f"`at_most` is below `{first}`"),
     ):
         if wrong.any():
             named = ", ".join(map(str, ids[wrong][:5]))
             findings.refuse(
                 f"{what}: {wrong.sum()} areas, such as {named}.",
-                "Correct them, or set `observed` to NaN there.",
+                f"Correct them, or set `{first}` to NaN there.",
             )
     findings.raise_problems()
     area = np.flatnonzero(~np.isnan(lower) & (mean > 0))

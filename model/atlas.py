@@ -21,9 +21,11 @@ if TYPE_CHECKING:
 class Atlas(Project):
     """A project, with its tables and its public edition."""
 
-    def estimates(self, *, counts: bool = False) -> pd.DataFrame:
-        """The table that `atlas export` writes. `counts` adds observed, expected and the raw ratio."""
-        table = estimates_table(self.fit())
+    def estimates(self, *, counts: bool = False, above: float | None = None) -> pd.DataFrame:
+        """The table that `atlas export` writes. `counts` adds observed, expected and the raw ratio, and
+        `above` the probability that the ratio exceeds it.
+        """
+        table = estimates_table(self.fit(), above=above)
         return self._with_counts(table) if counts else table
 
     def groups(self) -> pd.DataFrame:

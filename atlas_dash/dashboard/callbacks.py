@@ -8,6 +8,7 @@ The view is kept in `assets/view.js`. What must change in the same frame as the 
 callback takes two more turns of the event loop and about twice the work.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc
@@ -23,6 +24,7 @@ SETTINGS = {
     "shading": "on",
     "highlight": "",  # "verdict:N", "box:x0,x1,y0,y1" on the V-plot, or "group:GROUPING:GROUP"
     "box": "",  # the map's west,south,east,north, or "" for all of it
+    "show": "",  # "number" or "excess" as circles, or "pair" for two maps in one
     "year": "",  # a step of a trend, or "" for its change
     "tab": "charts",
     "grouping": "",
@@ -92,6 +94,7 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
         "cancer": (slot("choices.cancer"), slot("picked.name.cancer")),
         "period": (slot("choices.period"), slot("picked.name.period")),
         "second": (given("beside", options(series), []), slot("beside")),
+        "show": (_ways_to_show(options), slot("shown")),
         "zoom": (slot("zooms"), ""),
         "highlight": (
             given("first.steps", options({"": "Add a group…"} | lines), []),
@@ -100,6 +103,16 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
         "verdict": (options({"": "Any verdict"} | verdicts), slot("verdict")),
         "group": (same("tab", "table", options({"": "Any group"} | groups), []), slot("group")),
     }
+
+
+def _ways_to_show(options: Callable[[dict[str, str]], Template]) -> Template:
+    numbers = {"number": "Numbers of people", "excess": "Extra people"}
+    usual, pair = {"": "Ratios"}, {"pair": "Both in one map"}
+    return given(
+        "first.data.number_p50",
+        given("second", options(usual | pair | numbers), options(usual | numbers)),
+        given("second", options(usual | pair), options(usual)),
+    )
 
 
 def _controls(edition: Edition) -> Outputs:
@@ -121,7 +134,7 @@ def _controls(edition: Edition) -> Outputs:
 
 def _around_the_maps(edition: Edition) -> Outputs:
     return {
-        "atlas.className": given("second", "comparing", "single"),
+        "atlas.className": given("second", given("pair", "comparing paired", "comparing"), "single"),
         "map-section.className": given("shapes.zoomButtons", "with-buttons", ""),
         "zooms.children": cards.zooms(),
         "compare.children": given("second", "Stop comparing", "Compare maps"),
@@ -136,7 +149,9 @@ def _around_the_maps(edition: Edition) -> Outputs:
         "second-overlay.children": cards.overlay("second"),
         "shading.aria-checked": same("shading", "on"),
         "shading.value": same("shading", "on", "off", "on"),
-        "shading-note.children": slot("shadingNote"),
+        "shading.hidden": given("pair", True, False),
+        "shading-note.children": cards.map_note(),
+        "show-picker.hidden": given("second", False, given("first.data.number_p50", False, True)),
         "legend.children": cards.legend(edition.manifest),
     }
 
@@ -152,6 +167,7 @@ def _side(edition: Edition) -> Outputs:
         "pins.children": cards.pins(),
         "tab-content.aria-labelledby": f"tab-{slot('tab')}",
         "charts.hidden": same("tab", "charts", False, True),
+        "vplot-kind.children": given("pair", " scatter plot", " V-plot"),
         "zones.children": cards.zones(),
         "chart-failure.children": when("plotly", {"failed": cards.failure("The charts")}),
         "vplot-plot.children": when("plotly", {"ready": cards.v_plot()}),

@@ -14,6 +14,10 @@ from model.core.scale import RATIO
 from model.core.verdict import Verdict
 
 STOPPED = "The server has stopped answering, so no more maps are arriving."
+CIRCLES = {
+    "number": f"Circles are modelled {slot('first.counted')}. Their colour is the ratio. ",
+    "excess": f"Circles are {slot('first.counted')} above or below the average, as their colour says. ",
+}
 LIKELY = "“Likely” means that the 60% interval leaves out 1."
 
 
@@ -72,7 +76,7 @@ def saves(edition: Edition) -> Template:
     wave = ["The wave plot as an image", given("pins.length", None, " (pin an area first)")]
     return [
         button(given("second", "Both maps as an image", "This map as an image"), "image", "map"),
-        button("The V-plot as an image", "image", "vplot"),
+        button(given("pair", "The scatter plot as an image", "The V-plot as an image"), "image", "vplot"),
         given("first.year", None, button(wave, "image", "wave", disabled=given("pins.length", False, True))),
         given("first.trend", button("The chart over time as an image", "image", "time")),
         button(areas, "csv", "areas"),
@@ -107,21 +111,61 @@ def overlay(which: str) -> Template:
     return given(which, parts, message(wording.NO_MAPS) if which == "first" else None)
 
 
+def map_note() -> Template:
+    return given("pair", wording.NO_CAUSE, [when("shown", CIRCLES), slot("shadingNote")])
+
+
 def legend(manifest: Manifest) -> Template:
-    def row(kind: str, texts: list[str]) -> Any:
+    def row(kind: str, texts: list[Template]) -> Any:
         return tag(html.Div, [tag(html.Span, text) for text in texts], className=kind)
 
-    ramp = {"background": f"linear-gradient(to right, {', '.join(colours.STOPS)})"}
+    ramps = [f"linear-gradient(to {side}, {', '.join(colours.STOPS)})" for side in ("left", "right")]
     scale = [
+        given("which", tag(html.B, slot("which"))),
         row("ends", [slot("ends.0"), wording.capital(manifest.average), slot("ends.1")]),
-        tag(html.Div, className="ramp", style=ramp),
+        tag(html.Div, className="ramp", style={"background": given("flipped", *ramps)}),
         row("ticks", RATIO.legend),
     ]
     patch = tag(html.Span, className="hatched", style={"backgroundColor": colours.NO_ESTIMATE})
     return [
-        tag(html.Div, scale, className="scale"),
+        given("pair", _pair_key(), each("legends", tag(html.Div, scale, className="scale"))),
         tag(html.Div, [patch, wording.VERDICTS[Verdict.NO_ESTIMATE]], className="no-estimate"),
     ]
+
+
+def _pair_key() -> Any:
+    """Its cells lie as the dots do on the scatter plot, and each lists its areas."""
+
+    def cell(first: int, second: int) -> Any:
+        key, at = f"pair:{first},{second}", f"pair.cells.{3 * second + first}"
+        choose = button(
+            tag(html.Span, slot(f"{at}.count")),
+            "list",
+            same("highlight", key, "", key),
+            aria_label=f"{slot(f'{at}.words')}: {slot(f'{at}.count')}",
+            aria_pressed=same("highlight", key),
+            data_key=key,
+            style={"background": slot(f"{at}.colour")},
+        )
+        return tag(html.Td, choose)
+
+    across = [tag(html.Th, wording.VERDICTS[code], scope="col") for code in range(3)]
+    rows = [
+        tag(
+            html.Tr,
+            [
+                tag(html.Th, wording.VERDICTS[second], scope="row"),
+                *(cell(first, second) for first in range(3)),
+            ],
+        )
+        for second in (2, 1, 0)
+    ]
+    title = tag(html.Caption, f"Across: {slot('first.short')}. Down: {slot('second.short')}.")
+    return tag(
+        html.Table,
+        [title, tag(html.Tbody, [tag(html.Tr, [tag(html.Td), *across]), *rows])],
+        className="pairs",
+    )
 
 
 def national(manifest: Manifest) -> Template:
@@ -145,6 +189,13 @@ def area() -> Template:
         figure("Confidence", "confidence"),
         given("narrowly", tag(html.Span, LIKELY)),
     ]
+    people = [
+        tag(
+            html.Span,
+            ["About ", tag(html.B, slot("number")), f" {slot('series.counted')} ({slot('numberRange')})"],
+        ),
+        tag(html.Span, [tag(html.B, slot("excess")), f" against the average ({slot('excessRange')})"]),
+    ]
     absent = {
         "loading": "Loading…",
         "unreachable": "This map could not be loaded.",
@@ -158,6 +209,7 @@ def area() -> Template:
             className="sentence",
         ),
         given("known", tag(html.P, numbers, className="figures")),
+        given("number", given("second", None, tag(html.P, people, className="figures"))),
     ]
     found = [
         given("area.via", tag(html.P, slot("area.via"), className="via")),
@@ -205,7 +257,7 @@ def zones() -> Template:
             [tag(html.B, slot(f"first.data.counts.{code}")), f" {wording.VERDICTS[code].lower()}"],
             "highlight",
             same("highlight", f"verdict:{code}", "", f"verdict:{code}"),
-            className=f"zone verdict verdict-{code}",
+            className=f"zone verdict verdict-{slot(f'first.data.tones.{code}')}",
             title="Highlight these areas on the map",
             aria_pressed=same("highlight", f"verdict:{code}"),
             data_sign=wording.SIGNS[code],
@@ -213,12 +265,13 @@ def zones() -> Template:
         )
         for code in map(int, (Verdict.BELOW, Verdict.UNCERTAIN, Verdict.ABOVE))
     ]
-    return given("first.data", buttons)
+    return given("first.data", given("pair", None, buttons))
 
 
 def v_plot() -> Any:
     config: Any = figures.CONFIG | {"staticPlot": True}
-    return dcc.Graph(id="vplot-graph", figure=figures.v_plot(), config=config, responsive=True)
+    figure: Any = slot("dotFrame")
+    return dcc.Graph(id="vplot-graph", figure=figure, config=config, responsive=True)
 
 
 def wave_plot(manifest: Manifest) -> Any:

@@ -6,14 +6,17 @@ import pandas as pd
 from atlas_dash import wording
 from atlas_dash.export.write import csv_bytes, notice
 from model.bundle import table as long_table
-from model.bundle.format import Entry
+from model.bundle.format import OPTIONAL_COLUMNS, Entry
 from model.bundle.read import Bundle
 from model.core.verdict import group_verdicts, verdicts
 
 
 def areas_csv(bundle: Bundle, entry: Entry) -> bytes:
     """A row for each area, in the map's order. A trend has them again for each step."""
-    table = long_table.estimates_table(bundle, [entry]).reindex(columns=[*long_table.COLUMNS, "note"])
+    further = (*OPTIONAL_COLUMNS, *long_table.PROPORTION_COLUMNS)
+    table = long_table.estimates_table(bundle, [entry]).reindex(
+        columns=[*long_table.COLUMNS, *further, "note"]
+    )
     groups = bundle.groups.reset_index(drop=True).add_prefix("group_").astype("str")
     groups = pd.concat([groups] * (1 + len(entry.steps)), ignore_index=True)
     return _finished(table.join(groups), verdicts(table), bundle, entry)

@@ -16,6 +16,7 @@ from model.core.verdict import LIKELY
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 
 EDGE, TICKS = RATIO.edge, RATIO.ticks
+SCATTER_EDGE = 0.75
 MARGIN = {"l": 54, "r": 10}
 
 Figure = dict[str, Any]
@@ -29,16 +30,23 @@ CONFIG = {"displayModeBar": False, "showSendToCloud": False, "doubleClick": Fals
 
 
 def for_browser(average: str) -> dict[str, Any]:
-    return {"vplot": v_plot(), "wave": wave_plot(average), "traces": wave_traces(), "ink": INK}
+    return {
+        "vplot": v_plot(),
+        "flipped": v_plot(flipped=True),
+        "scatter": scatter_plot(),
+        "wave": wave_plot(average),
+        "traces": wave_traces(),
+        "ink": INK,
+    }
 
 
-def v_plot() -> Figure:
+def v_plot(*, flipped: bool = False) -> Figure:
     """The axes, the zones of likely difference and the colour bar."""
     threshold = 100 * LIKELY
     zones = [
         {"type": "rect", "x0": 0, "x1": side * EDGE, "y0": threshold, "y1": 104, "fillcolor": fill}
         | {"line": {"width": 0}, "layer": "below"}
-        for side, fill in ((-1, "#EAF2F9"), (1, "#FCEEEC"))
+        for side, fill in zip((1, -1) if flipped else (-1, 1), ("#EAF2F9", "#FCEEEC"), strict=True)
     ]
     line = {"color": MUTED, "width": 1, "dash": "dash"}
     limit = {"type": "line", "x0": -EDGE, "x1": EDGE, "y0": threshold, "y1": threshold, "line": line}
@@ -53,6 +61,7 @@ def v_plot() -> Figure:
         "zmin": -reach,
         "zmax": reach,
         "colorscale": list(zip(np.linspace(0, 1, len(colours.STOPS)).tolist(), colours.STOPS, strict=True)),
+        "reversescale": flipped,
         "showscale": False,
         "hoverinfo": "skip",
     }
@@ -67,6 +76,19 @@ def v_plot() -> Figure:
         "title": {"text": "Confidence", "standoff": 2},
     }
     return {"data": [bar], "layout": layout}
+
+
+def scatter_plot() -> Figure:
+    """The first map's ratio across, and the second's up."""
+    layout = blank_layout(bottom=34)
+    (down,), axis = layout["shapes"], layout["xaxis"] | {"range": [-SCATTER_EDGE, SCATTER_EDGE]}
+    across = down | {"xref": "paper", "x1": 1, "yref": "y", "y1": 0}
+    layout |= {
+        "xaxis": axis | {"title": {"text": "First map", "standoff": 2}},
+        "yaxis": axis | {"title": {"text": "Second map", "standoff": 2}, "ticklabelstandoff": 3},
+        "shapes": [down, across],
+    }
+    return {"data": [], "layout": layout}
 
 
 def wave_plot(average: str) -> Figure:

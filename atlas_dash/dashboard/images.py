@@ -5,7 +5,8 @@ Each block's `kind` is a painter in `assets/save.js`.
 
 from atlas_dash import wording
 from atlas_dash.colours import INK, MUTED
-from atlas_dash.dashboard.templates import Template, each, given, slot
+from atlas_dash.dashboard.cards import CIRCLES
+from atlas_dash.dashboard.templates import Template, each, given, slot, when
 from model.bundle.format import Manifest
 
 WARNING = "#8A3B00"
@@ -19,22 +20,36 @@ BARS = "The ring is the estimate, the thick bar the 60% interval and the thin ba
 
 def images(manifest: Manifest) -> dict[str, Template]:
     highlight = f"Coloured: {slot('highlighted.words')} ({slot('highlighted.count')})."
-    key = [
-        {"kind": "legend", "ends": slot("ends")},
-        _text(f"Confidence shading is {slot('shading')}. {slot('shadingNote')}"),
+    colour_key = each("legends", [given("which", _text(slot("which"))), _legend()])
+    pair_key = each(
+        "pair.cells", {"kind": "pin", "number": "", "name": slot("words"), "colour": slot("colour")}
+    )
+    notes = [
+        given(
+            "pair",
+            _text(wording.NO_CAUSE),
+            _text(f"Confidence shading is {slot('shading')}. {slot('shadingNote')}"),
+        ),
         given("highlighted", _text(highlight)),
     ]
-    maps = [
+    key = [
+        given("pair", pair_key, colour_key),
+        when("shown", {name: _text(text) for name, text in CIRCLES.items()}),
+        notes,
+    ]
+    first, second = (
         given(f"{which}.data", [_heading(which, f"{which.title()} map. "), {"kind": "map", "which": which}])
         for which in ("first", "second")
-    ]
+    )
+    titles = [_heading("first", "First map. "), _heading("second", "Second map. ")]
+    maps = given("pair", [titles, {"kind": "map", "which": "first"}], [first, second])
     dotted = [_text(f"The dotted wave is for {slot('second.title')}."), _caveat("second")]
     lead = _text(f"The shaded wave is for {slot('area.name')}.")
     traced = _text(f"The dashed line is for {slot('traced.words')}.")
-    vplot_key = [key[0] | {"ends": slot("first.ends")}, *key[1:]]
+    v_plot = [_heading("first"), {"kind": "vplot"}, _text(DOTS), _legend("first."), notes]
     bodies = {
         "map": (MAP_WIDTH, [maps, key]),
-        "vplot": (CHART_WIDTH, [_heading("first"), {"kind": "vplot"}, _text(DOTS), vplot_key]),
+        "vplot": (CHART_WIDTH, given("pair", [titles, {"kind": "vplot"}, pair_key, notes], v_plot)),
         "time": (
             CHART_WIDTH,
             [_text(slot("first.whole"), 20, INK), {"kind": "time"}, _text(BANDS), given("traced", traced)],
@@ -65,6 +80,10 @@ def images(manifest: Manifest) -> dict[str, Template]:
 def _text(words: Template, size: int = 13, colour: str = MUTED) -> Template:
     weight = 400 if colour == MUTED else 700
     return {"kind": "text", "words": words, "size": size, "weight": weight, "colour": colour}
+
+
+def _legend(of: str = "") -> Template:
+    return {"kind": "legend", "ends": slot(f"{of}ends"), "flipped": slot(f"{of}flipped")}
 
 
 def _caveat(which: str) -> Template:

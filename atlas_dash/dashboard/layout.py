@@ -71,7 +71,13 @@ def _header(manifest: Manifest) -> Any:
         button("How to read this", "tour", "0", id="start-tour"),
     ]
     pickers = [
-        menu("cancer", "Cancer", labelled=True),
+        menu(
+            "cancer",
+            "Topic"
+            if any(wording.terms(one).turned or one.basis.higher_is_better for one in manifest.series)
+            else "Cancer",
+            labelled=True,
+        ),
         _switcher("measure", "Measure"),
         _switcher("sex", "Sex"),
         menu("period", "Period", labelled=True),
@@ -94,6 +100,7 @@ def _maps(manifest: Manifest) -> Any:
     download = [tag(html.Summary, "Download", className="tool"), tag(html.Div, id="saves", className="menu")]
     tools = [
         tag(html.Div, presets, id="presets"),
+        menu("show", "Show"),
         button(None, "compare", id="compare", className="tool", hidden=len(manifest.series) < 2),
         tag(html.Details, download, id="download"),
     ]
@@ -109,8 +116,8 @@ def _maps(manifest: Manifest) -> Any:
     source = f"Source: {manifest.page.source}" if manifest.page.source else ""
     parts = [
         tag(html.Div, tools, id="map-tools"),
-        tag(html.Div, years, id="years", role="group", aria_label="Years", hidden=True),
         tag(html.Div, [_map("first", tag(html.H2, id="heading")), _map("second", second)], id="maps"),
+        tag(html.Div, years, id="years", role="group", aria_label="Years", hidden=True),
         tag(html.Div, [tag(html.Div, shading, className="shading"), tag(html.Div, id="legend")], id="key"),
         tag(html.P, f"{wording.NOT_A_RISK} {source}".strip(), id="source"),
     ]
@@ -140,7 +147,7 @@ def _map(name: str, heading: Any) -> Any:
 
 def _charts(edition: Edition) -> Any:
     vplot_head = [
-        tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside")]),
+        tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside", id="vplot-kind")]),
         tag(html.Div, id="zones", role="group", aria_label="Highlight areas on the map"),
     ]
     vplot = [

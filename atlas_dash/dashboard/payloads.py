@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from atlas_dash.dashboard.callbacks import SETTINGS
 from atlas_dash.dashboard.edition import Edition, libraries_folder
 from atlas_dash.dashboard.images import images
 from atlas_dash.dashboard.panels import tabs
-from model.bundle.format import RISING, Entry, Estimates, Manifest
+from model.bundle.format import NUMBER_COLUMNS, RISING, Entry, Estimates, Manifest
 from model.core.scale import RATIO
 from model.core.verdict import Verdict, sides, verdicts
 from model.core.wave import WAVE_POINTS, decode_waves
@@ -58,6 +59,7 @@ def catalogue(edition: Edition) -> dict[str, Any]:
             "ticks": RATIO.legend,
             "noEstimate": colours.NO_ESTIMATE,
             "pins": colours.PINS,
+            "pairs": [*chain(*colours.PAIRS), colours.NO_ESTIMATE],
             "axis": RATIO.reach,
             "wavePoints": WAVE_POINTS,
         },
@@ -98,6 +100,9 @@ def heading(manifest: Manifest, entry: Entry) -> dict[str, Any]:
         "subtitle": wording.subtitle(entry),
         "file": manifest.file_stem(entry),
         "ratio": terms.ratio,
+        "flipped": entry.basis.higher_is_better,
+        "counted": wording.counted(entry),
+        "short": f"{entry.name.cancer}, {terms.events.lower()}",
         "ends": [terms.lower, terms.higher],
         "national": national or None,
     }
@@ -119,6 +124,7 @@ class Shards:
 
     def __init__(self, edition: Edition) -> None:
         self._bundle = edition.bundle
+        self._tones = {entry.name.slug: colours.tones(entry) for entry in edition.manifest.series}
         areas = len(edition.bundle.names)
         self.size = max(SMALLEST_SHARD, -(-areas // MOST_SHARDS))
         self.count = -(-areas // self.size)
@@ -147,6 +153,7 @@ class Shards:
                 name: _palette(column[rows]) if column.ndim > 1 else column[rows].tolist()
                 for name, column in columns.items()
             }
+            shard[slug]["tones"] = self._tones[slug]
             shard[slug]["difference"] = [_difference(value) for value in columns["p50"][rows].tolist()]
         return shard
 
@@ -160,7 +167,8 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
     """Columns of whole numbers, which are zero where an area has no estimate.
 
     Percentiles are in hundredths, as the page shows them; `x` and the waves' ends are thousandths of log
-    ratio. Colours and sentences come as `values` and each area's position among them.
+    ratio, and numbers of people are in tenths. Colours and sentences come as
+    `values` and each area's position among them.
     """
     areas = estimates.areas
     ratio, confidence = areas["p50"].to_numpy(), areas["confidence"].to_numpy()
@@ -173,19 +181,25 @@ def series_payload(manifest: Manifest, estimates: Estimates) -> dict[str, Any]:
         waves = {name: _whole(1000 * end.to_numpy()) for name, end in ends.items()} | {
             "waves": _waves(areas["wave"])
         }
-    return waves | {
-        "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),
-        "ranked": f"{areas['p50'].count():,}",
-        "remark": "" if counts[Verdict.BELOW] + counts[Verdict.ABOVE] else wording.NONE_LIKELY,
-        "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
-        "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
-        "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls, rising),
-        "verdict": calls.tolist(),
-        "counts": [f"{count:,}" for count in counts],
-        "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
-        "confidence": _whole(wording.confidence_percent(confidence)),
-        **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},
-    }
+    numbers = {name: _whole(10 * areas[name].to_numpy()) for name in NUMBER_COLUMNS if name in areas}
+    return (
+        waves
+        | numbers
+        | {
+            "tones": colours.tones(estimates.entry),
+            "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),
+            "ranked": f"{areas['p50'].count():,}",
+            "remark": "" if counts[Verdict.BELOW] + counts[Verdict.ABOVE] else wording.NONE_LIKELY,
+            "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
+            "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
+            "sentence": _sentences(manifest, estimates.entry, areas.index, ratio, calls, rising),
+            "verdict": calls.tolist(),
+            "counts": [f"{count:,}" for count in counts],
+            "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
+            "confidence": _whole(wording.confidence_percent(confidence)),
+            **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},
+        }
+    )
 
 
 def _whole(values: np.ndarray) -> list[int]:
@@ -202,6 +216,8 @@ def _sentences(
 ) -> dict[str, Any]:
     """A sentence depends only on the verdicts and the ratio as shown, so each is worded once."""
     kinds = 3 * (len(Verdict) * np.nan_to_num(wording.hundredths(ratio)) + calls) + rising
+    if entry.national.proportion:
+        kinds = 1e4 * kinds + pd.factorize(pd.Index([wording.percentage(entry, one) for one in ratio]))[0]
     _, first, codes = np.unique(kinds, return_index=True, return_inverse=True)
     values = [
         wording.sentence(manifest, entry, ratio[area], Verdict(calls[area]), rising[area]) for area in first

@@ -21,8 +21,10 @@ MEANINGS = {
     "prob_above": "The probability that the ratio is above 1.",
     "confidence": f"abs(2 × prob_above − 1). From {LIKELY} up, a difference is likely to be real.",
     "prob_rising": "For a trend's change: the probability that the rate itself is rising.",
-    "excess_p10, excess_p50, excess_p90": "A group's cases or deaths beyond those at the average: a year, "
-    "or in all where the series has no period.",
+    "proportion_p10, proportion_p50, proportion_p90": "An indicator's proportion, from 0 to 1.",
+    "number_p10, number_p50, number_p90": "Modelled cases or deaths: a year, or in all for an indicator or a "
+    "series without a period.",
+    "excess_p10, excess_p50, excess_p90": "Those beyond what the average would give.",
     "note": "Says that an area is estimated from its own count alone, or gives the registry's note on it.",
     "observed": "Cases or deaths; for an EHR, excess deaths. It is blank where the source hides a count.",
     "expected": "The same at the rates of the whole map.",

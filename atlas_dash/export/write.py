@@ -26,8 +26,14 @@ if TYPE_CHECKING:
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".gpkg")
 
 
-def check_destination(source: "Atlas | Bundle", out: Path, *, counts: bool, groups: bool = False) -> None:
+def check_destination(
+    source: "Atlas | Bundle", out: Path, *, counts: bool, groups: bool = False, above: float | None = None
+) -> None:
     """Refuse what can be refused before anything is fitted."""
+    if above is not None:
+        long_table.above_column(above)
+    if groups and above:
+        raise AtlasError.of("--above is for areas, and --groups for groups.", "Write each to its own file.")
     if out.is_dir():
         raise AtlasError.of("This is a folder.", "Name a file, such as estimates.csv.", file=out)
     if out.suffix.lower() not in SUFFIXES:
@@ -46,10 +52,16 @@ def check_destination(source: "Atlas | Bundle", out: Path, *, counts: bool, grou
 
 
 def write_export(
-    source: "Atlas | Bundle", bundle: Bundle, out: Path, *, counts: bool, groups: bool = False
+    source: "Atlas | Bundle",
+    bundle: Bundle,
+    out: Path,
+    *,
+    counts: bool,
+    groups: bool = False,
+    above: float | None = None,
 ) -> None:
     """Write every ready series of `bundle`, which is `source` or its fits, in the format that `out` names."""
-    check_destination(source, out, counts=counts, groups=groups)
+    check_destination(source, out, counts=counts, groups=groups, above=above)
     require_ready(bundle)
     if groups:
         table = groups_table(bundle)
@@ -57,9 +69,9 @@ def write_export(
             remedy = "Name columns of the boundaries in `groups` under [areas]. Imported estimates have none."
             raise AtlasError.of("No series has estimates for groups.", remedy)
     elif counts and not isinstance(source, Bundle):
-        table = _with_notices(source.estimates(counts=True), bundle, bundle.ready)
+        table = _with_notices(source.estimates(counts=True, above=above), bundle, bundle.ready)
     else:
-        table = estimates_table(bundle)
+        table = estimates_table(bundle, above)
     with replacing(out, private=bundle.manifest.private) as scratch:
         match out.suffix.lower():
             case ".csv":
@@ -80,9 +92,9 @@ def write_export(
                 write_geopackage(table, bundle, scratch)
 
 
-def estimates_table(bundle: Bundle) -> pd.DataFrame:
+def estimates_table(bundle: Bundle, above: float | None = None) -> pd.DataFrame:
     """The long table, with a last column `notice` if any series must carry one."""
-    return _with_notices(long_table.estimates_table(bundle), bundle, bundle.ready)
+    return _with_notices(long_table.estimates_table(bundle, above=above), bundle, bundle.ready)
 
 
 def groups_table(bundle: Bundle) -> pd.DataFrame:

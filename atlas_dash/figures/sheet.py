@@ -22,7 +22,6 @@ from atlas_dash import colours, wording
 from atlas_dash.colours import INK, MUTED
 from atlas_dash.outputs import ratio_name
 from model.bundle.format import Entry, Manifest
-from model.measures import MEASURES
 
 Format = Literal["pdf", "svg", "png"]
 Span = tuple[float, float]
@@ -118,7 +117,7 @@ class Sheet:
 
     def __init__(self, width: float, manifest: Manifest, entry: Entry) -> None:
         self.width, self.manifest, self.entry = width, manifest, entry
-        self.scale = MEASURES[entry.name.measure].scale
+        self.scale = wording.scale(entry)
         self.left, self.right, self.y = MARGIN, width - MARGIN, MARGIN
         self.figure = Figure(facecolor="white")
         corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]

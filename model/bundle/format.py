@@ -4,8 +4,8 @@
     areas-DIGEST.json      columns `area_id` and `name`, and `groups`, a column for each grouping
     shapes-DIGEST.geojson  simplified shapes, in the order of the areas
     places-DIGEST.json     columns `name` and `area_id`, for the search box
-    series/NAME.json       `areas` with AREA_COLUMNS, and `groups` with GROUP_COLUMNS. A trend's `areas` has
-                           RISING too, and its `steps` has those two tables, without waves, for each step
+    series/NAME.json       `areas` with AREA_COLUMNS and any OPTIONAL_COLUMNS, and `groups` with
+                           GROUP_COLUMNS. A trend's `steps` has those two tables, without waves, for each step
 
 Every name but the manifest's ends in a digest of the file's own content, so a name never changes its
 meaning and replacing the manifest switches editions in one step.
@@ -44,6 +44,9 @@ RISING = "prob_rising"  # that an area's own rate is, whatever the average does
 
 # `excess_*` are the group's excess cases (or deaths): a year where the entry has `years`, else in all.
 EXCESS_COLUMNS = ("excess_p10", "excess_p50", "excess_p90")
+# An area has those too, and `number_*`, its modelled cases.
+NUMBER_COLUMNS = ("number_p10", "number_p50", "number_p90", *EXCESS_COLUMNS)
+OPTIONAL_COLUMNS = (*NUMBER_COLUMNS, RISING)
 GROUP_COLUMNS = ("grouping", "group", *SUMMARY_COLUMNS, *EXCESS_COLUMNS)
 
 

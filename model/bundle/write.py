@@ -13,7 +13,7 @@ from model.bundle.format import (
     AREA_COLUMNS,
     GROUP_COLUMNS,
     MANIFEST,
-    RISING,
+    OPTIONAL_COLUMNS,
     SUMMARY_COLUMNS,
     Entry,
     Estimates,
@@ -55,7 +55,9 @@ def write_map(
 
 def write_series(folder: Path, estimates: Estimates) -> Entry:
     """Write one series, and return its entry for the manifest."""
-    tables = _tables(estimates, [*AREA_COLUMNS, *[RISING] * (RISING in estimates.areas)])
+    tables = _tables(
+        estimates, [*AREA_COLUMNS, *(name for name in OPTIONAL_COLUMNS if name in estimates.areas)]
+    )
     if estimates.steps:
         tables["steps"] = [_tables(step, list(SUMMARY_COLUMNS)) for step in estimates.steps]
     file = _write(folder, f"series/{estimates.entry.name.slug}", to_json(tables))

@@ -8,9 +8,9 @@ therefore uses squared differences alone, and their `band_*` fields would mislea
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammainc, gammaincc, ndtr
+from scipy.special import ndtr
 
-from model.checks.observations import Observations
+from model.checks.observations import Block, Observations
 from model.core.series import Floats, Mask, Positions
 
 # The upper ends of the bands of count / expected count. The first band holds the zeros alone.
@@ -90,11 +90,11 @@ def goodness(
         fitted[here], count[here] = means.mean(axis=1), counts.mean(axis=1)
 
         means, counts = means[:, ::REPLICATE_EVERY], counts[:, ::REPLICATE_EVERY]
-        both = np.stack([counts, rng.poisson(means)])  # (data and replicate, area, draw)
+        both = np.stack([counts, block.replicates(means, rng)])  # (data and replicate, area, draw)
         distance += ((scale(both) - scale(means)) ** 2).sum(axis=1)
         limits = national[here, None] * BANDS
         in_band += np.stack([(both <= limit[:, None]).sum(axis=1) for limit in limits.T], axis=-1)
-        tail[here] = _tails(counts, both[1], means)
+        tail[here] = _tails(block, counts, both[1], means)
 
     in_band = np.diff(in_band, prepend=0)
     position = np.full(len(expected), -1)
@@ -119,12 +119,11 @@ def goodness(
     )
 
 
-def _tails(counts: Floats, replicates: Floats, means: Floats) -> Floats:
-    """The replicates pick out the areas that may be extreme, and the Poisson tail then gives the digits."""
+def _tails(block: Block, counts: Floats, replicates: Floats, means: Floats) -> Floats:
+    """The replicates pick out the areas that may be extreme, and the exact tail then gives the digits."""
     rough = np.minimum((replicates >= counts).mean(axis=1), (replicates <= counts).mean(axis=1))
     extreme, tail = rough < 0.06, np.full(len(counts), np.nan)
-    y, mu = counts[extreme], means[extreme]
-    at_least, at_most = np.where(y > 0, gammainc(y, mu), 1), gammaincc(y + 1, mu)
+    at_least, at_most = block.tails(extreme, counts, means)
     tail[extreme] = 2 * np.minimum(at_least.mean(axis=1), at_most.mean(axis=1))
     return tail
 

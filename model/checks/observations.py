@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 import xarray as xr
 from scipy import sparse
-from scipy.special import gammaln
+from scipy.special import gammainc, gammaincc, gammaln
 
+from model.core import binomial
 from model.core.events import Events
 from model.core.ranges import draw_within, log_range
-from model.core.series import Floats, Positions
+from model.core.series import Floats, Mask, Positions
 from model.measures.base import Measure, Rates
 
 DRAWS = 1000  # at most this many, evenly spaced
@@ -28,8 +29,11 @@ class Block:
     lower: Floats  # (row, 1)
     upper: Floats
     mean: Floats  # (row, draw)
+    trials: Floats | None  # (row, 1)
 
     def log_likelihood(self) -> Floats:
+        if self.trials is not None:
+            return self.by_area @ binomial.log_range(self.lower, self.upper, self.mean, self.trials)
         rows = self.lower * np.log(self.mean) - self.mean - gammaln(self.lower + 1)
         if len(hidden := self._hidden()):
             rows[hidden] = log_range(self.lower[hidden], self.upper[hidden], self.mean[hidden])
@@ -43,8 +47,28 @@ class Block:
         if not len(hidden := self._hidden()):
             return np.repeat(self.by_area @ self.lower, self.mean.shape[1], axis=1)
         rows = np.repeat(self.lower, self.mean.shape[1], axis=1)
-        rows[hidden] = draw_within(self.lower[hidden], self.upper[hidden], self.mean[hidden], rng)
+        within = self.lower[hidden], self.upper[hidden], self.mean[hidden]
+        rows[hidden] = (
+            draw_within(*within, rng)
+            if self.trials is None
+            else binomial.draw_within(*within, self.trials[hidden], rng)
+        )
         return self.by_area @ rows
+
+    def replicates(self, means: Floats, rng: np.random.Generator) -> Floats:
+        if self.trials is None:
+            return rng.poisson(means).astype(float)
+        trials = self.by_area @ self.trials
+        return rng.binomial(np.rint(trials).astype(int), binomial.share(means, trials)).astype(float)
+
+    def tails(self, areas: Mask, counts: Floats, means: Floats) -> tuple[Floats, Floats]:
+        """For some areas, the chances of at least and at most these counts."""
+        y, mu = counts[areas], means[areas]
+        if self.trials is None:
+            return np.where(y > 0, gammainc(y, mu), 1), gammaincc(y + 1, mu)
+        trials = (self.by_area @ self.trials)[areas]
+        p = binomial.share(mu, trials)
+        return binomial.at_least(y, p, trials), binomial.at_least(trials - y, 1 - p, trials)
 
     def _hidden(self) -> Positions:
         return np.flatnonzero(self.lower < self.upper)
@@ -88,7 +112,10 @@ class Observations(Events):
             by_area = sparse.csr_array(
                 (np.ones(len(rows)), np.arange(len(rows)), starts[first : last + 1] - starts[first])
             )
-            yield Block(slice(first, last), by_area, self.lower[rows, None], self.upper[rows, None], mean)
+            trials = None if self.trials is None else self.trials[rows, None]
+            yield Block(
+                slice(first, last), by_area, self.lower[rows, None], self.upper[rows, None], mean, trials
+            )
 
 
 def all_draws(fit: xr.DataTree, name: str) -> np.ndarray:

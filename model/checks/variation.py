@@ -21,6 +21,7 @@ def variation_p(events: Events, centroids: Floats, rng: np.random.Generator) -> 
 
     The whole counts are tested, so the replicates carry the chance in their background too.
     """
+    events = events.as_poisson()
     background, exposure = events.background.sum(), events.exposure.sum()
     beyond = np.clip(background + exposure, events.lower.sum(), events.upper.sum()) - background
     expected = events.background + events.exposure * (beyond / exposure)

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from model.config.fitting import ModelSettings, Outlier, Privacy
 from model.config.geography import Areas, Correspondence, Covariates, ImportedEstimates, Places
+from model.config.indicators import Indicator
 from model.config.page import Page
 from model.config.plausibility import Plausibility
 from model.config.sources import (
@@ -57,6 +58,7 @@ class Config(Section):
     standardisation: Standardisation = Standardisation()
     cancer: tuple[Cancer, ...] = ()
     trends: Trends | None = None
+    indicator: tuple[Indicator, ...] = ()
     coverage: tuple[CoveredAreas, ...] = ()
     life_table: LifeTable | None = None
     follow_up: FollowUpTable | None = None
@@ -78,7 +80,7 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _share_codes(self) -> Self:
-        for table in (*self.counts, *self.cases, *dict(self).values()):
+        for table in (*self.counts, *self.cases, *self.indicator, *dict(self).values()):
             if isinstance(table, Table):
                 table.share(self.codes)
         return self

@@ -37,6 +37,8 @@ class ModelSettings(Section):
     `{ half_normal = scale }` on the standard deviation."""
     ehr_prior: VariancePrior = VariancePrior(half_normal=0.5)
     """The EHR model's prior, in either of the same forms."""
+    proportion_prior: VariancePrior = VariancePrior(inverse_gamma=(0.1, 0.01))
+    """An indicator's prior, on the logit scale."""
     level_prior: VariancePrior = VariancePrior(half_normal=0.5)
     """In a trend, the prior for the areas' overall levels."""
     change_prior: VariancePrior = VariancePrior(half_normal=0.25)

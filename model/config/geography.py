@@ -95,6 +95,8 @@ class ImportedEstimates(Table):
     """What the ratios are, for a table without a `measure` column. The default is "sir"."""
     event: EventWord = "diagnoses"
     """What the "sir" rows count. The page's wording follows."""
+    higher_is: Literal["better", "worse"] | None = None
+    """For rows whose measure is "proportion", such as survey estimates of smoking."""
     reference_id: Annotated[str, BeforeValidator(str)] | None = None
     """For rates: the id of the row that holds the average, such as the whole state's."""
     reference: PositiveFloat | None = None

@@ -14,6 +14,7 @@ TEXTS = {
     "too_few_to_protect": "There are too few cases to show where they occur without the risk of identifying "
     "someone.",
     "too_few_steps": "Too few of the years have enough cases to show a trend.",
+    "all_alike": "Everyone, or nobody, had this, so no area differs.",
     "all_withheld": "Every area with data is withheld.",
     "withheld": "The registry has withheld this area's figures.",
     "apart": "This area stands apart from its neighbours, so it is estimated from its own count alone.",

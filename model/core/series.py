@@ -116,6 +116,25 @@ class CountsOverTime(Counts):
 
 
 @dataclass(frozen=True)
+class Proportions:
+    """Binomial counts from `lower` to `upper`, out of `trials` to `most_trials`. Equal ends are exact.
+
+    `offset` is the logit of a row's stratum, less that of the whole map.
+    """
+
+    area: Positions
+    lower: Floats
+    upper: Floats
+    trials: Floats
+    most_trials: Floats
+    offset: Floats
+    of_others: bool = False  # the counts are of those without the event
+
+    def take(self, rows: np.ndarray) -> "Proportions":
+        return replace(self, **{name: x[rows] for name, x in vars(self).items() if name != "of_others"})
+
+
+@dataclass(frozen=True)
 class Term:
     """A categorical term of the excess hazard: each row's position in `levels`."""
 
@@ -171,6 +190,7 @@ class National:
     ages: str | None = None  # that the rate is for, such as "15+", unless it is for all
     relative_survival: float | None = None  # at five years, from 0 to 1
     change: float | None = None  # what the rate is multiplied by in ten years
+    proportion: float | None = None
 
 
 @dataclass(frozen=True)
@@ -191,12 +211,13 @@ class Basis:
     follow_up_end: str | None = None  # an ISO date
     fixed_rates: bool | None = None  # a ratio of 1 is a set of reference rates, not this map's own average
     imported: bool = False
+    higher_is_better: bool = False
 
 
 @dataclass(frozen=True)
 class Series:
     name: SeriesName
-    data: Counts | FollowUp
+    data: Counts | FollowUp | Proportions
     years: float | None = None  # the length of the period
     event: Event = "diagnoses"
     age_standardised: bool = True

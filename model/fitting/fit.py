@@ -14,6 +14,7 @@ from model.core.errors import AtlasError
 from model.core.series import Mask, Positions
 from model.fitting.diagnostics import diagnose
 from model.fitting.outliers import Prediction, find_outliers, own_ratios
+from model.fitting.stored import completed
 from model.fitting.threads import one_thread
 from model.measures.base import Measure
 from model.sampler.run import Draws, sample
@@ -72,7 +73,7 @@ def fit_series(
                 "settings": settings.model_dump_json(),
                 "seconds": time.process_time() - start,
             }
-            return fit
+            return completed(fit)
         if effort > 1 and ess * EFFORTS[-1] / effort < MIN_ESS / 2:
             break
     raise AtlasError.of(
@@ -103,7 +104,7 @@ def _set_apart(measure: Measure, fit: xr.DataTree, prediction: Prediction, rng: 
         own = own_ratios(prediction.events, apart, ratio[..., 0].size, rng)
         ratio[..., apart] = own.reshape(*ratio.shape[:2], -1)
         expected = measure.keep_average(posterior, expected)
-    by_others = np.where(apart, np.exp(prediction.mean.mean(axis=0)), np.nan)
+    by_others = np.where(apart, prediction.ratios(), np.nan)
     fit["constant_data"] = xr.Dataset(
         {"expected": ("area", expected), "predicted": ("area", by_others), **measure.constants()},
         {"area": constants["area"].to_numpy()},

@@ -57,7 +57,7 @@ def summarise_changes(steps: Sequence[tuple[float, Events, Floats]], groups: pd.
     tables, scores = [], ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
     time = (np.array([[middle] for middle, *_ in steps]) - steps[0][0]) / DECADE
     for grouping, codes, names in _groupings(groups, np.concatenate([events.area for _, events, _ in steps])):
-        totals = [astuple(events.totals(codes + 1, medians)) for _, events, medians in steps]
+        totals = [astuple(events.totals(codes + 1, medians))[:4] for _, events, medians in steps]
         count, unseen, _, exposure = np.swapaxes(totals, 0, 1)
         cases, slope = count.sum(axis=0), np.zeros(len(names) + 1)
         with np.errstate(all="ignore"):

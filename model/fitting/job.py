@@ -64,9 +64,10 @@ class Job:
 
     def fit(self) -> "xr.DataTree":
         from model.fitting.fit import fit_series
+        from model.fitting.stored import rounded
 
         rng = self.random(FIT_STREAM)
-        fit = fit_series(self.measure, self.ids, self.edges, self.settings, rng)
+        fit = rounded(fit_series(self.measure, self.ids, self.edges, self.settings, rng))
         if self.series.steps:
             fit["constant_data"].coords["period"] = [step.period for step in self.series.steps]
         fit.attrs |= dataclasses.asdict(self.series.name)

@@ -8,11 +8,13 @@ went into those draws, each is weighted by 1 / p(count | the other effects), whi
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp, ndtri, xlogy
 
+from model.core import binomial
 from model.core.events import Events
 from model.core.ranges import log_range
 from model.core.series import Floats, Mask, Positions
@@ -53,18 +55,35 @@ class Prediction:
         mean = log_ratio - field + rho * (field @ links) / diagonal
         return cls(mean, variance[:, None] / diagonal, events, left_out)
 
+    @cached_property
+    def _trials(self) -> Floats:
+        trials, areas = self.events.trials, len(self.left_out)
+        return (
+            np.full(areas, np.inf)
+            if trials is None
+            else np.bincount(self.events.area, trials, areas).astype(float)
+        )
+
+    def ratios(self) -> Floats:
+        """Each area's, at its mean."""
+        exposure = self.events.by_area(len(self.left_out))[3]
+        return _ratio(self.mean.mean(axis=0), exposure / (self._trials + 1e-300))
+
     def below(self, level: float) -> Mask:
         """The areas whose leave-one-out p is under `level` over the number of areas."""
         lower, upper, background, exposure = rows = self.events.by_area(len(self.left_out))
         limit = level / np.count_nonzero(exposure)
 
         # A deviance residual, widened by the prediction's own variance, picks the few worth the integral.
-        scaled = exposure * np.exp(self.mean.mean(axis=0))
+        scaled = exposure * self.ratios()
         mean = background + scaled + 1e-300
         count = np.clip(mean, lower, upper)
-        information = np.minimum(count + 0.5, mean) * (scaled / mean) ** 2
+        narrowing = np.maximum(1 - np.maximum(mean, count) / (self._trials + 1e-300), 0.01)
+        information = np.minimum(count + 0.5, mean) * (scaled / mean) ** 2 * narrowing
         spread = 1 + information * (self.variance.mean(axis=0) + self.mean.var(axis=0))
-        square = np.nan_to_num(2 * (xlogy(count, count / mean) - count + mean) / spread) * np.isfinite(upper)
+        square = np.nan_to_num(
+            2 * (xlogy(count, count / mean) - count + mean) / (spread * narrowing)
+        ) * np.isfinite(upper)
         nearest = np.argsort(-square)[: MOST_SUSPECTS + self.left_out.sum()]
 
         found = np.zeros(len(square), bool)
@@ -80,10 +99,21 @@ class Prediction:
         density -= logsumexp(density, axis=1, keepdims=True)
         low, high = np.floor(lower), np.ceil(upper)
         ends = np.array([[low, low, 0], [high, np.inf, high]])[..., None]
-        chances = log_range(ends[0], ends[1], background + exposure * np.exp(np.minimum(log_ratio, 30)))
+        trials = self._trials[area]
+        mean = background + exposure * _ratio(np.minimum(log_ratio, 30), exposure / trials)
+        chances = (
+            log_range(ends[0], ends[1], mean)
+            if trials == np.inf
+            else binomial.log_range(ends[0], ends[1], mean, trials)
+        )
         within, *tails = logsumexp(density + chances[:, None], axis=2)
         weights = np.zeros(len(within)) if self.left_out[area] else -within
         return float(2 * np.exp(logsumexp(tails + weights, axis=1).min() - logsumexp(weights)))
+
+
+def _ratio(effect: Floats, share: Floats) -> Floats:
+    """An effect multiplies the odds of an event that `share` of the trials have. For a rate, that is 0."""
+    return np.exp(effect) / (1 + share * np.expm1(effect))
 
 
 def find_outliers(first: Prediction, predict: Callable[[Mask], Prediction]) -> Mask:

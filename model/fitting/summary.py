@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS
+from model.bundle.table import above_column
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.wave import WAVE_POINTS, encode_waves
@@ -24,19 +25,20 @@ def mapped(fit: xr.DataTree) -> str:
     return "change" if "change" in fit["posterior"] else "ratio"
 
 
-def summarise(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
+def summarise(fit: xr.DataTree, *, waves: bool = False, above: float | None = None) -> pd.DataFrame:
     """Percentiles, `prob_above` and `confidence` by area id; missing for an area without data.
 
     A trend's are by area id and period. Otherwise `waves` adds the densities, as a bundle stores them.
+    `above` adds the share of the draws that exceed it.
     """
-    return _by_step(fit) if mapped(fit) == "change" else summarise_map(fit, waves=waves)
+    return _by_step(fit, above) if mapped(fit) == "change" else summarise_map(fit, waves=waves, above=above)
 
 
-def summarise_change(fit: xr.DataTree) -> pd.DataFrame:
+def summarise_change(fit: xr.DataTree, *, above: float | None = None) -> pd.DataFrame:
     """What each area's ratio is multiplied by in ten years, with the columns of `summarise`."""
     if mapped(fit) != "change":
         raise AtlasError.of("This fit has no change.", "Give the result of `fit_trends`.")
-    return summarise_map(fit)
+    return summarise_map(fit, above=above)
 
 
 def prob_rising(fit: xr.DataTree, national: float, error: float, rng: np.random.Generator) -> Floats:
@@ -46,14 +48,14 @@ def prob_rising(fit: xr.DataTree, national: float, error: float, rng: np.random.
 
 
 @one_thread
-def _by_step(fit: xr.DataTree) -> pd.DataFrame:
+def _by_step(fit: xr.DataTree, above: float | None) -> pd.DataFrame:
     constants, modes = fit["constant_data"], fit["posterior"]["modes"].to_numpy()
     modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)
     blocks = []
     for first in range(0, modes.shape[2], STEPS_BLOCK):
         block = (basis @ modes[..., first : first + STEPS_BLOCK].T.copy()).reshape(-1, len(modes))
         block.sort()
-        blocks.append(summarise_sorted(np.exp(block, out=block)))
+        blocks.append(summarise_sorted(np.exp(block, out=block), above))
     index = [constants["area"].to_numpy(), constants["period"].to_numpy()]
     table = _joined(blocks, pd.MultiIndex.from_product(index, names=["area_id", "period"]))
     table.loc[constants["expected_by_period"].to_numpy().ravel() == 0] = np.nan
@@ -66,10 +68,10 @@ def _joined(blocks: list[dict[str, np.ndarray]], index: pd.Index) -> pd.DataFram
     )
 
 
-def summarise_map(fit: xr.DataTree, *, waves: bool = False) -> pd.DataFrame:
+def summarise_map(fit: xr.DataTree, *, waves: bool = False, above: float | None = None) -> pd.DataFrame:
     blocks: list[dict[str, np.ndarray]] = []
     for ordered in _sorted_blocks(_draws(fit)):
-        blocks.append(summarise_sorted(ordered) | (_waves(ordered) if waves else {}))
+        blocks.append(summarise_sorted(ordered, above) | (_waves(ordered) if waves else {}))
     table = _joined(blocks, pd.Index(fit["posterior"]["area"].to_numpy(), name="area_id"))
     table.loc[fit["constant_data"]["expected"].to_numpy() == 0] = np.nan
     return table
@@ -111,12 +113,14 @@ def _quantiles(ordered: NDArray[np.floating], levels: Floats) -> Floats:
     return ordered[:, below] * (1 - share) + ordered[:, below + 1] * share
 
 
-def summarise_sorted(ordered: NDArray[np.floating]) -> dict[str, np.ndarray]:
+def summarise_sorted(ordered: NDArray[np.floating], threshold: float | None = None) -> dict[str, np.ndarray]:
     """For sorted draws of shape (quantity, draw)."""
     above, draws = np.count_nonzero(ordered > 1, axis=1), ordered.shape[1]
     percentiles = _quantiles(ordered, np.array(list(PERCENTILES.values())))
     # In whole numbers until the last step, so that a confidence of exactly 0.6 is not rounded below it.
     shares = {"prob_above": above / draws, "confidence": np.abs(2 * above - draws) / draws}
+    if threshold is not None:
+        shares[above_column(threshold)] = np.count_nonzero(ordered > threshold, axis=1) / draws
     return dict(zip(PERCENTILES, percentiles.T, strict=True)) | shares
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from model.config.fitting import ModelSettings, VariancePrior
 from model.core.events import Events
 from model.core.scale import RATIO, Scale
-from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions
+from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions, Proportions
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from model.sampler.problem import FieldModel
     from model.sampler.run import Draws
 
-Data = TypeVar("Data", bound=Counts | FollowUp)
+Data = TypeVar("Data", bound=Counts | FollowUp | Proportions)
 Rates = Callable[[Positions], np.ndarray]  # (row, draw), for some rows
 
 # The three that the Australian Cancer Atlas compared, and the default for excess deaths.
@@ -48,6 +48,8 @@ class Terms:
     below: str = ""  # what follows from each verdict
     above: str = ""
     uncertain: str = "it could be higher or lower"
+    among: str = "in"  # before "males"
+    turned: "Terms | None" = None  # for a series in which higher is better
     over_time: bool = False  # the figure is a change, not a level
 
 
@@ -99,7 +101,7 @@ class Measure(ABC, Generic[Data]):
         """The counts that publishing turns into bands."""
 
     @abstractmethod
-    def from_bands(self, bands: Counts, national: National) -> tuple[Data, National]:
+    def from_bands(self, bands: Counts, national: National, width: int) -> tuple[Data, National]:
         """What a public fit is made from. It may reveal nothing of any area but its bands."""
 
     @property

@@ -170,7 +170,7 @@ class Excess(Measure[FollowUp]):
         area, (deaths,) = np.unique(self.data.area), self._by_area(self.data.deaths)
         return Counts(area, deaths[area], deaths[area], _rounded(self.at_national_rates).sum(axis=0)[area])
 
-    def from_bands(self, bands: Counts, national: National) -> tuple[FollowUp, National]:
+    def from_bands(self, bands: Counts, national: National, width: int) -> tuple[FollowUp, National]:
         other, excess = _rounded(self.at_national_rates)
         background = bands.expected * (other / (other + excess))[bands.area]
         # This only brings the baseline near its vague prior.

@@ -101,7 +101,7 @@ class Incidence(Measure[Counts]):
     def confidential(self) -> Counts:
         return self.data
 
-    def from_bands(self, bands: Counts, national: National) -> tuple[Counts, National]:
+    def from_bands(self, bands: Counts, national: National, width: int) -> tuple[Counts, National]:
         """The exact total is kept out too, wherever two editions' totals could settle the new cases.
 
         Expected counts at the map's own rates add up to it, so they are scaled to what the bands suggest. So

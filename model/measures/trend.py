@@ -9,7 +9,7 @@ import numpy as np
 
 from model.config.fitting import ModelSettings, VariancePrior
 from model.core.events import Events
-from model.core.packing import round_to_pack
+from model.core.packing import round_logs
 from model.core.series import CHANGE, CountsOverTime, Event, Floats, Mask
 from model.core.trend import decade_slope
 from model.measures import sir
@@ -123,7 +123,7 @@ class Trend(sir.Incidence):
         own = rows.stratum > 0
         modes[:, :, 0, rows.area[own]] += draws.fixed[..., rows.stratum[own]]
         variables = {
-            "modes": (("chain", "draw", "mode", "area"), modes, round_to_pack(modes)),
+            "modes": (("chain", "draw", "mode", "area"), modes, round_logs(modes)),
             "change": (("chain", "draw", "area"), change_of(modes, self.constants()["slope"][1])),
             "change_variance": (("chain", "draw"), draws.variances[..., 1]),
             "change_rho": (("chain", "draw"), draws.rhos[..., 1]),

@@ -11,11 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from model.core.files import PARTIAL, replacing
-from model.core.packing import STEP, packed
-from model.measures.trend import change_of
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -43,8 +39,10 @@ class Cache:
         return load(path) if path else job.fit()
 
     def save(self, job: "Job", fit: "xr.DataTree") -> Path:
+        from model.fitting.stored import for_storing
+
         # The file is laid out in memory, because HDF5 does not recover from a full disk.
-        content = _for_storing(fit).to_netcdf(engine="h5netcdf")
+        content = for_storing(fit).to_netcdf(engine="h5netcdf")
         path = self.folder / f"{stem(job)}.{zlib.crc32(content):08x}.nc"
         with replacing(path) as scratch:
             scratch.write_bytes(content)
@@ -65,22 +63,9 @@ def stem(job: "Job") -> str:
 def load(path: Path) -> "xr.DataTree":
     import xarray as xr
 
-    fit = xr.load_datatree(path, engine="h5netcdf")
-    if "modes" in fit["posterior"]:
-        change = change_of(fit["posterior"]["modes"].to_numpy(), fit["constant_data"]["slope"].to_numpy())
-        fit["posterior/change"] = xr.DataArray(change, dims=("chain", "draw", "area"))
-    return fit
+    from model.fitting.stored import completed
 
-
-def _for_storing(fit: "xr.DataTree") -> "xr.DataTree":
-    """A trend's modes are packed, and its change is left to follow from them."""
-    if "modes" not in fit["posterior"]:
-        return fit
-    stored, modes = fit.copy(), fit["posterior"]["modes"].variable
-    step = modes.attrs[STEP]
-    whole = (modes.dims, packed(modes.to_numpy(), step), modes.attrs | {"scale_factor": np.float32(step)})
-    stored["posterior"] = fit["posterior"].to_dataset().drop_vars("change").assign(modes=whole)
-    return stored
+    return completed(xr.load_datatree(path, engine="h5netcdf"))
 
 
 def _checksum(path: Path) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from model.bundle.format import EXCESS_COLUMNS, RISING, CovariateEffect, Entry, Estimates
+from model.bundle.format import EXCESS_COLUMNS, NUMBER_COLUMNS, RISING, CovariateEffect, Entry, Estimates
 from model.core.events import Events
 from model.core.series import Series
 from model.core.trend import national_change, steps_of
@@ -44,6 +44,10 @@ def estimates_of(job: Job, fit: "xr.DataTree") -> Estimates:
     if entry.steps:
         return _with_steps(job, fit, entry, areas)
     events = job.measure.events(fit["constant_data"]["expected"].to_numpy())
+    if job.series.complete:
+        expected = fit["constant_data"]["expected"].to_numpy()[:, None] / (job.series.years or 1)
+        ratios = areas[["p10", "p50", "p90"]].to_numpy()
+        areas[list(NUMBER_COLUMNS)] = np.hstack([expected * ratios, expected * (ratios - 1)])
     p = variation_p(events, job.centroids, job.random(VARIATION_STREAM))
     groups = _groups(job, job.series, events, areas, job.random(GROUPS_STREAM))
     return Estimates(entry.model_copy(update={"variation_p": p}), areas, groups)

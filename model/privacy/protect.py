@@ -29,9 +29,13 @@ def _protect(series: list[Series], areas: int, below: int) -> list[Series]:
     protected = []
     for one in series:
         if one.name in bands and bands[one.name].lower.any():
-            data, national = measures[one.name].from_bands(bands[one.name], one.national)
+            data, national = measures[one.name].from_bands(bands[one.name], one.national, below)
             survival = national.relative_survival and round(national.relative_survival, 2)
-            national = replace(round_national(national, one.years, below), relative_survival=survival)
+            national = replace(
+                round_national(national, one.years, below),
+                relative_survival=survival,
+                proportion=national.proportion,
+            )
             protected.append(replace(one, data=data, national=national))
         else:
             national = round_national(one.national, one.years, below)

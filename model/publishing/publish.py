@@ -4,7 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from model.bundle.format import EXCESS_COLUMNS, INDEX, MANIFEST, Entry, Estimates
+import pandas as pd
+
+from model.bundle.format import INDEX, MANIFEST, NUMBER_COLUMNS, Entry, Estimates
 from model.bundle.read import Bundle, Damaged, read_manifest
 from model.bundle.write import own_files, remove_unused, write_series
 from model.checks.concerns import Concern
@@ -161,6 +163,13 @@ def _install_series(source: Bundle, entry: Entry, out: Path, coarse: bool) -> En
 
 
 def _rounded(estimates: Estimates) -> Estimates:
-    groups, columns = estimates.groups.copy(), list(EXCESS_COLUMNS)
-    groups[columns] = round_significant(groups[columns].to_numpy(float), 2)
-    return replace(estimates, groups=groups, steps=tuple(map(_rounded, estimates.steps)))
+    """Numbers of people keep two figures, and one decimal at most."""
+
+    def rounded(table: pd.DataFrame) -> pd.DataFrame:
+        columns = table.columns.intersection(NUMBER_COLUMNS)
+        return table.assign(
+            **{name: round_significant(table[name].to_numpy(float), 2).round(1) + 0.0 for name in columns}
+        )
+
+    steps = tuple(map(_rounded, estimates.steps))
+    return replace(estimates, areas=rounded(estimates.areas), groups=rounded(estimates.groups), steps=steps)

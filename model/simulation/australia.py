@@ -15,9 +15,19 @@ from model.core.files import replacing, write_whole
 from model.core.resources import shipped
 from model.simulation import australia_people as people
 from model.simulation.australia_cancers import CANCERS
+from model.simulation.australia_indicators import screening, smoking
 from model.simulation.australia_map import simulate_areas
 
-FILES = ("areas.gpkg", "places.csv", "population.csv", "life_table.csv", "cases.csv", "atlas.toml")
+FILES = (
+    "areas.gpkg",
+    "places.csv",
+    "population.csv",
+    "life_table.csv",
+    "cases.csv",
+    "screening.csv",
+    "smoking.csv",
+    "atlas.toml",
+)
 
 
 class Simulation(NamedTuple):
@@ -56,6 +66,9 @@ def write_example(folder: Path, seed: int = 1) -> Path:
     _write_csv(folder / "population.csv", people.population_table(country))
     _write_csv(folder / "life_table.csv", people.life_table())
     _write_csv(folder / "cases.csv", cases)
+    rng = np.random.default_rng([seed, 1])
+    _write_csv(folder / "screening.csv", screening(country, rng))
+    _write_csv(folder / "smoking.csv", smoking(country, rng))
 
     config = folder / "atlas.toml"
     write_whole(config, _config_text().encode())

@@ -98,14 +98,14 @@ def simulate_cases(country: Country, rng: np.random.Generator) -> tuple[pd.DataF
 def _cases_of(
     cancer: SimulatedCancer, yearly: Floats, country: Country, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, Floats]]:
-    truth = {"sir": _ratios(cancer.incidence, country, rng)}
+    truth = {"sir": patterned(cancer.incidence, country, rng)}
     at_risk = country.residents * truth["sir"][:, None, None]
     counts = rng.poisson(at_risk / at_risk.sum(axis=0) * yearly * (LAST_YEAR - FIRST_YEAR + 1))
     area, sex, band = np.unravel_index(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape)
     oldest = band == len(AGE_GROUPS) - 1
     age = 5.0 * band + np.where(oldest, rng.triangular(0, 0, 14, len(band)), rng.uniform(0, 4.99, len(band)))
 
-    truth["ehr"] = _ratios(cancer.mortality, country, rng)
+    truth["ehr"] = patterned(cancer.mortality, country, rng)
     ratio = truth["ehr"][area] * np.exp(AGE_SLOPE * (age - 65) - 0.1 * sex)
     survival = np.minimum(
         patients.years_to_cancer_death(np.array(cancer.excess_hazard), ratio, rng),
@@ -119,7 +119,7 @@ def _cases_of(
     growth = None
     if cancer.name in TRENDS:
         national, pattern = TRENDS[cancer.name]
-        truth["growth"] = np.log(national * _ratios(pattern, country, rng.spawn(1)[0])) / 10
+        truth["growth"] = np.log(national * patterned(pattern, country, rng.spawn(1)[0])) / 10
         growth = truth["growth"][area]
     dates = patients.case_list(age, survival, FIRST_YEAR, LAST_YEAR, rng, growth)
     return pd.DataFrame(labels).join(dates), truth
@@ -146,7 +146,7 @@ def _cases_a_year(cancer: SimulatedCancer, national: pd.Series) -> Floats:
     return yearly * [[sex in cancer.sexes or "persons" in cancer.sexes] for sex in SEXES]
 
 
-def _ratios(pattern: Pattern, country: Country, rng: np.random.Generator) -> Floats:
+def patterned(pattern: Pattern, country: Country, rng: np.random.Generator) -> Floats:
     field = _standardise(leroux_field(country.edges, len(country.ids), variance=1, rho=0.99, rng=rng))
     slopes = [getattr(pattern, trait) for trait in country.traits]
     return np.exp(pattern.field * field + country.traits.to_numpy() @ slopes)

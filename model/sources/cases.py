@@ -1,7 +1,7 @@
 """A list of tumours, parsed once for both diagnoses and survival."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -72,6 +72,8 @@ class CaseList:
     died: Floats | None = None  # 1, 0, or NaN where missing
     death_certificate_only: Mask | None = None
 
+    marks: dict[str, pd.Categorical] = field(default_factory=dict)  # the columns that indicators name
+
 
 def read_cases(config: Config, section: Cases, geography: Geography, findings: Findings) -> CaseList:
     strata = further_strata(config.standardisation)
@@ -81,7 +83,8 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         for setting in ("columns", "missing")
     }
     optional = [name for name in ("area_id", *POINT, *COLUMNS, *FOLLOW_UP_COLUMNS) if name not in unread]
-    required = ["sex", "diagnosis_date", *strata]
+    marks = sorted({one.column for one in config.indicator if one.column and section is config.patients})
+    required = ["sex", "diagnosis_date", *dict.fromkeys([*strata, *marks])]
     rows = read_table(section.model_copy(update=read), findings, required, optional, others=MAY_BE_BEHAVIOUR)
     if not any(name in rows for name in ("birth_date", "age", "age_group")):
         remedy = f"Name it in `columns`. The other columns are: {listed(rows.unused, 30) or 'none'}."
@@ -168,6 +171,7 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         end_date,
         died,
         certificate_only,
+        marks={name: levels(rows, name) for name in marks},
     )
 
 

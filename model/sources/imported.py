@@ -12,7 +12,7 @@ from model.bundle.table import CRUDE, PRIVATE, SIMULATED
 from model.config.file import Config
 from model.config.geography import ImportedEstimates
 from model.core.errors import AtlasError, Findings
-from model.core.series import CHANGE, STEP, Basis, Floats, SeriesName, measure_of
+from model.core.series import CHANGE, STEP, Basis, Floats, National, SeriesName, measure_of
 from model.core.text import listed
 from model.core.wave import WAVE_POINTS, encode_waves
 from model.geography.ids import BLANK, area_positions, match_ids
@@ -96,12 +96,20 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
     estimates, crude = [], _marked(rows, CRUDE)[shown]
     for parts, members in sorted(names[shown].groupby(list(names)).indices.items()):
         name = SeriesName(*parts)
+        if (turnable := bool(MEASURES[name.measure].terms(section.event).turned)) and not section.higher_is:
+            what = f"It is not known whether more of {name.cancer} is better or worse."
+            findings.refuse(
+                what, 'Set `higher_is = "better"` or `"worse"` under [estimates].', file=section.file
+            )
         entry = Entry(
             name=name,
             event="deaths" if name.base == measure_of("deaths") else section.event,
             age_standardised=section.age_standardised and not crude[members].any(),
             approximate=True,
-            basis=Basis(imported=True),
+            basis=Basis(imported=True, higher_is_better=turnable and section.higher_is == "better"),
+            national=National(
+                proportion=_whole_proportion(reference[shown][members[0]]) if turnable else None
+            ),
             years=len(name.span.years) if name.span.first else None,
         )
         estimates.append(
@@ -110,6 +118,11 @@ def read_imported(config: Config, geography: Geography, findings: Findings) -> t
     if not estimates:
         findings.refuse("No area on the map has an estimate.", "Check the `p50` column.", file=section.file)
     return tuple(estimates)
+
+
+def _whole_proportion(reference: float) -> float | None:
+    """An average that was given as a share or a percentage. 1 and 100 mean that the table holds ratios."""
+    return reference if reference < 1 else reference / 100 if 1 < reference < 100 else None
 
 
 def _read(section: ImportedEstimates, findings: Findings) -> Rows:

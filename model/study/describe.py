@@ -68,6 +68,7 @@ def _series(series: Series) -> tuple[str, ...]:
         if series.no_map
         else "not age-standardised" * (not series.age_standardised)
     )
+    remark = remark or (f"{national.proportion:.1%} of the trials" if national.proportion else "")
     remark = remark or f"{len(series.steps)} steps" * bool(series.steps)
     areas = f"{len(np.unique(data.area)):,}"
     return str(series.name), cases, areas, _number(national.per_year, 1), _number(national.rate, 1), remark

@@ -9,6 +9,7 @@ from model.config.sources import Trends
 from model.core.errors import Findings
 from model.core.series import Series
 from model.core.text import listed, name_key
+from model.expected.proportions import indicator_series
 from model.expected.series import incidence_series
 from model.geography.map import Geography
 from model.geography.read import read_geography
@@ -57,6 +58,10 @@ def prepare(config: Config) -> Study:
     with findings.collecting():
         excess_deaths, follow_up = survival_series(config, geography, cases, findings)
         series, accounts = series + excess_deaths, accounts + follow_up
+    for indicator in config.indicator:
+        with findings.collecting():
+            proportions, account = indicator_series(indicator, geography, cases, findings)
+            series, accounts = series + proportions, [*accounts, account]
     imported: tuple[Estimates, ...] = ()
     with findings.collecting():
         imported = read_imported(config, geography, findings) if config.estimates else ()
@@ -98,13 +103,15 @@ def prepare(config: Config) -> Study:
 
 
 def _check_sources(config: Config, findings: Findings) -> None:
-    if not (config.counts or config.cases or config.follow_up or config.estimates):
+    if not (config.counts or config.cases or config.follow_up or config.estimates or config.indicator):
         findings.refuse("The config names no source of numbers.", "Add a [counts] or a [cases] section.")
     events = [one.event for one in config.cases]
     if len(set(events)) < len(events):
         remedy = "Give each its own `event`. For parts of one list, name all of the files in one `file`."
         findings.refuse("Two case lists are of the same event.", remedy, place="cases")
-    if not config.population and len(config.cases) > bool(config.life_table):
+    if not config.population and len(config.cases) > bool(
+        config.life_table or any(one.column for one in config.indicator)
+    ):
         findings.refuse("A case list needs populations.", "Add a [population] section.", place="cases")
     counted = {*events, *(one.event for one in config.counts)}
     if unknown := sorted({event for one in config.cancer for event in one.events} - counted - {"diagnoses"}):

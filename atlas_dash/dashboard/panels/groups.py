@@ -29,7 +29,7 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
     results = results.reindex(grouping.labels).drop(columns="grouping").astype(float)
     results["verdict"] = group_verdicts(results)
     rows = [
-        _row(result) | bar | {"place": place, "key": f"group:{chosen}:{result.Index}"}
+        _row(result, colours.tones(entry)) | bar | {"place": place, "key": f"group:{chosen}:{result.Index}"}
         for place, (result, bar) in enumerate(
             zip(results.itertuples(), _bars(estimates, grouping.codes), strict=True)
         )
@@ -80,9 +80,14 @@ def _choices(edition: Edition, chosen: str) -> Any:
     )
 
 
-def _row(result: Any) -> dict[str, Any]:
+def _row(result: Any, tones: list[int]) -> dict[str, Any]:
     code = int(result.verdict)
-    row = {"name": result.Index, "code": code, "sign": wording.SIGNS[code], "label": wording.VERDICTS[code]}
+    row = {
+        "name": result.Index,
+        "tone": tones[code],
+        "sign": wording.SIGNS[code],
+        "label": wording.VERDICTS[code],
+    }
     if code != Verdict.NO_ESTIMATE:
         row |= {"p50": result.p50, "side": code, "ratio": f"{result.p50:.2f}"}
         row["interval"] = wording.interval(result.p10, result.p90)

@@ -24,15 +24,15 @@ def grid(headings: Sequence[Any], rows: Template, kind: str) -> Any:
 
 
 def verdict_label(text: Template = None) -> Any:
-    """For a row with a verdict's `code`, `sign` and `label`."""
+    """For a row with a verdict's `tone`, `sign` and `label`."""
     return tag(
-        html.Span, text or slot("label"), className=f"verdict verdict-{slot('code')}", data_sign=slot("sign")
+        html.Span, text or slot("label"), className=f"verdict verdict-{slot('tone')}", data_sign=slot("sign")
     )
 
 
-def figure(value: str, interval: str) -> Any:
+def figure(value: str, interval: str, kind: str = "number") -> Any:
     """A cell for two fields of a row, the second in small type."""
-    return tag(html.Td, [tag(html.B, slot(value)), tag(html.Small, slot(interval))], className="number")
+    return tag(html.Td, [tag(html.B, slot(value)), tag(html.Small, slot(interval))], className=kind)
 
 
 def sorter(label: str, first: str, kind: str | None = None) -> Any:
