@@ -16,7 +16,7 @@ NO_ESTIMATE = "#C9CDD2"  # always hatched as well
 # Two maps in one, by the tones of the second and then of the first. They differ in lightness and from blue to
 # orange, which colour-blind readers can both see.
 PAIRS = (
-    ("#FBFAF7", "#F7D9A0", "#F09A12"),
+    ("#E6F5F0", "#F7D9A0", "#F09A12"),
     ("#B3D9F5", "#B9B6B0", "#A85F14"),
     ("#3F9BE0", "#2F5C94", "#1E1626"),
 )

@@ -1,9 +1,9 @@
-"""The SIR and EHR models under their default priors, written for PyMC and sampled by nutpie's NUTS.
+"""The SIR, EHR and binomial models, written for PyMC and sampled by nutpie's NUTS.
 
     python -m venv peer && peer/bin/pip install pymc nutpie arviz
     peer/bin/python benchmarks/peers.py CASE [--out FOLDER]
 
-CASE is a folder as described in benchmarks/validation/cases.py, with a connected graph. This prints one
+CASE is a folder as described in tests/validation/cases.py, with a connected graph. This prints one
 line of JSON with the timing, and `--out` writes the reference tables. It imports nothing from `model`,
 so that it is an independent check and can run in an environment of its own.
 """
@@ -48,10 +48,13 @@ class Data:
     level: np.ndarray  # design @ level is 1 in every stratum
     prior_mean: np.ndarray
     prior_sd: np.ndarray
+    binomial: bool = False  # the exposures are trials, and the link is the logit
 
 
 def read_counts(path: Path) -> Data:
     table = pd.read_csv(path, dtype={"area_id": str}).set_index("area_id")
+    binomial = "trials" in table
+    table = table.rename(columns={"events": "observed", "trials": "expected"})
     covariates = table.drop(columns=["observed", "expected"])
     design = (covariates - covariates.mean()) / covariates.std(ddof=0)
     design.insert(0, "intercept", 1.0)
@@ -59,7 +62,7 @@ def read_counts(path: Path) -> Data:
     observed, expected = table[["observed", "expected"]].to_numpy(float).T
     units, level = np.append(1, covariates.std(ddof=0)), np.eye(effects)[0]
     prior = np.zeros(effects), np.full(effects, 100_000**0.5)
-    return Data(table.index, rows, rows, observed, None, expected, design, units, level, *prior)
+    return Data(table.index, rows, rows, observed, None, expected, design, units, level, *prior, binomial)
 
 
 def read_follow_up(path: Path, linked: np.ndarray) -> Data:
@@ -110,6 +113,9 @@ class Peer:
         self.start = np.log((data.events - background).sum() / data.exposure.sum())
         excess = data.exposure * np.exp(self.start)
         information = excess**2 / (excess + background)
+        if data.binomial:
+            information *= 1 - np.exp(self.start)
+            self.start -= np.log1p(-np.exp(self.start))
         self.power = 0.5 / (1 + TYPICAL * np.bincount(data.area, information, n))
         others = data.design.to_numpy()[:, 1:]
         self.centre = np.average(others, 0, np.bincount(data.stratum, data.events))
@@ -159,6 +165,8 @@ class Peer:
 
     def _likelihood(self, x: Any, contrast: Any) -> Any:
         data = self.data
+        if data.binomial:
+            return (data.events * x - data.exposure * pt.softplus(x + self.start)).sum()
         if data.background is None:
             eta = x + self.others @ contrast if self.others.size else x
             return (data.events * eta - self.exposure.diagonal() * pt.exp(eta)).sum()
@@ -178,6 +186,9 @@ class Peer:
         for k, name in enumerate(data.design.columns[1:]):
             if not data.level[k + 1]:
                 parameters[name] = contrast[..., k] / data.units[k + 1]
+        if data.binomial:
+            p = 1 / (1 + np.exp(-x - self.start))
+            return np.log(p / np.average(p, 2, data.exposure, keepdims=True)), parameters
         if data.background is None:
             return x + self.start + contrast @ self.others.T, parameters
         national = np.exp(contrast @ self.others.T + x.mean(axis=2, keepdims=True)).mean(axis=(0, 1))

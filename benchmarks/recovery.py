@@ -24,6 +24,9 @@ def subtraction() -> pd.DataFrame:
     """The share of counts of 1-4 that are recovered exactly"""
     geography, rng = irregular_map(AREAS), np.random.default_rng(1)
     rows = {name: attacks.attack(one, geography, rng) for name, one in attacks.overlaps(geography, rng)}
+    for share, trials in ((0.02, 120), (0.4, 12), (0.95, 50)):
+        rows[f"A proportion of {share:.0%}"] = attacks.attack_proportion(share, trials, geography, rng)
+    rows["Numbers of people"] = attacks.attack_numbers(geography, rng)
     return pd.DataFrame(rows).T.round(2)
 
 

@@ -25,7 +25,8 @@ ROUGH_ESS = 100  # a peer's run with a smaller ESS gives only a rough figure
 def generated() -> list[Case]:
     rng, areas = np.random.default_rng(1), simulate.NATIONAL
     cases = [simulate.incidence(name, areas, expected, rng) for name, expected in simulate.EXPECTED.items()]
-    return cases + [simulate.survival(cancer, areas, rng) for cancer in (simulate.LUNG, simulate.PROSTATE)]
+    cases += [simulate.survival(cancer, areas, rng) for cancer in (simulate.LUNG, simulate.PROSTATE)]
+    return [*cases, simulate.proportion(0.5, areas, 300, rng)]
 
 
 def seconds_to_ess_1000(case: Case, seed: int) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.validation import coverage, groups
+from benchmarks.validation import coverage, groups, trends
 from tests.validation import agreement, calibration
 
 CHECKS = {
@@ -22,6 +22,9 @@ CHECKS = {
     "verdicts": coverage.verdict_rows,
     "survival": coverage.survival_rows,
     "background": coverage.background_rows,
+    "trends": trends.trend_rows,
+    "jump": trends.jump_rows,
+    "proportions": trends.proportion_rows,
 }
 
 

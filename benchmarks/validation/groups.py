@@ -59,9 +59,9 @@ def demo_rows(quick: bool) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         atlas = Atlas(australia.write_example(Path(folder)))
         order = simulation.areas.index.get_indexer(atlas.study.geography.areas.index)
-        for series, public in list(zip(atlas.study.series, protect(atlas.study, 5).series, strict=True))[
-            :: 26 if quick else 1
-        ]:
+        both = zip(atlas.study.series, protect(atlas.study, 5).series, strict=True)
+        pooled = [pair for pair in both if pair[0].name.measure in ("sir", "ehr")]
+        for series, public in pooled[:: 26 if quick else 1]:
             ratio = true_ratios(simulation.truth, series.name)[order]
             tables += _covered(replace(atlas.job(series), settings=ModelSettings(draws=400)), public, ratio)
     return _rows(tables)

@@ -14,6 +14,8 @@ TEXTS = {
     "too_few_to_protect": "There are too few cases to show where they occur without the risk of identifying "
     "someone.",
     "too_few_steps": "Too few of the years have enough cases to show a trend.",
+    "too_few_a_step": "Some years have too few cases to show where they occur without the risk of "
+    "identifying someone. A trend in longer steps might be shown.",
     "all_alike": "Everyone, or nobody, had this, so no area differs.",
     "all_withheld": "Every area with data is withheld.",
     "withheld": "The registry has withheld this area's figures.",

@@ -188,7 +188,7 @@ class Proportion(Measure[Proportions]):
 
 
 def likelihood_of(rows: Proportions) -> "Binomial":
-    """Every outcome that a row's ranges allow. Each number of trials in a range is taken as equally likely."""
+    """Every outcome that a row's ranges allow. Each number of trials in a range is equally likely."""
     from model.sampler.binomial import Binomial
 
     middle = np.floor((rows.trials + rows.most_trials) / 2)

@@ -5,17 +5,28 @@ from dataclasses import replace
 import numpy as np
 
 from model.core.messages import message
-from model.core.series import Counts, National, Series, SeriesName, round_significant
+from model.core.series import Counts, CountsOverTime, National, Series, SeriesName, round_significant
 from model.core.trend import steps_of, trend_of
 from model.measures import MEASURES
+from model.privacy.bands import banded, safe_from_total
 from model.privacy.wholes import release
 
 
 def protect_series(series: tuple[Series, ...], areas: int, below: int) -> list[Series]:
     """A trend's steps are banded as series of their own, since they are parts of the pooled ones."""
+    series = tuple(_unless_too_sparse(one, below) for one in series)
     parts = [steps_of(one) if one.steps else [one] for one in series]
     done = iter(_protect([part for own in parts for part in own], areas, below))
     return [trend_of([next(done) for _ in one.steps]) if one.steps else next(done) for one in series]
+
+
+def _unless_too_sparse(series: Series, below: int) -> Series:
+    """A step that had to hide its zeros would hide the pooled maps' too, so its trend goes instead."""
+    for counts in series.data.tables() if isinstance(series.data, CountsOverTime) else ():
+        bands = banded(counts, below)
+        if safe_from_total(bands, counts, below) is not bands:
+            return replace(series, no_map=message("too_few_a_step"), steps=(), national=National())
+    return series
 
 
 def _protect(series: list[Series], areas: int, below: int) -> list[Series]:

@@ -8,7 +8,7 @@ import numpy as np
 from model.core.series import Floats
 from model.sampler.chains import CAREFUL_EVERY, Chains, acceptance
 from model.sampler.lanes import LANES, zeros
-from model.sampler.part import Whitening
+from model.sampler.part import Whitening, half_square
 from model.sampler.proposal import WIDEST_START, ThetaTable, tabulate
 from model.sampler.shear import Shear
 from model.sampler.target import Target
@@ -17,6 +17,7 @@ REJECTION = 0.15  # aimed at, for z
 MAX_STEPS = 48
 MAX_SEARCHES = 16
 STUCK, STIFFER = 0.3, 1.25  # see `warm_up`
+CLIMBS, LEVEL_ENOUGH = 30, 0.002  # see `_climb`
 WINDOW = 12  # iterations
 NUDGE = 0.01  # in eta, for derivatives by differences
 LEAST_CURVATURE = 0.4  # of an area, as a share of Fisher's
@@ -182,7 +183,9 @@ def _refit(
         z[:] = 0
         target.locate(scratch, z, x)
         mean = target.eta.copy()
-        step = np.clip(np.nan_to_num(mean @ lanes - centre), -1.5, 1.5)
+        if target.shear:
+            _climb(target, scratch, z, x)
+        step = np.clip(np.nan_to_num(target.eta @ lanes - centre), -1.5, 1.5)
         centre = centre + step
         target.locate(scratch, rng.standard_normal(out=z), x)
         noise, averages = np.clip(np.nan_to_num(target.eta - mean), -2.5, 2.5), _Averages(target)
@@ -194,3 +197,23 @@ def _refit(
         if np.abs(step).max() < 0.5:
             break
     return centre
+
+
+def _climb(target: Target, scratch: list[Whitening], z: Floats, x: Floats) -> None:
+    """Move towards the posterior's peak, and leave its eta.
+
+    Where a few years hold all of an area's cases, every mode would explain them at once and overshoot.
+    """
+    force, rate, trial = zeros(target.size), np.ones(LANES), zeros(target.size)
+    height = target.remainder(scratch, z, x, force)
+    for _ in range(CLIMBS):
+        target.force(scratch, z, x, force)
+        slope = np.nan_to_num(force - z)
+        if half_square(slope).max() < LEVEL_ENOUGH * len(z):
+            break
+        np.add(z, rate * slope / np.maximum(np.abs(slope).max(axis=0) / 10, 1), out=trial)
+        reached = target.remainder(scratch, trial, x, force) - half_square(trial)
+        better = reached > height
+        z[:], height = np.where(better, trial, z), np.where(better, reached, height)
+        rate = np.where(better, np.minimum(1.5 * rate, 1), rate / 3)
+    target.locate(scratch, z, x)

@@ -19,6 +19,7 @@ AREA_MEANS, SPREADS, PARAMETER_MEANS = 0.04, 0.02, 0.15
 REFERENCE_MODEL: Row = {
     "sir_prior": {"inverse_gamma": (1, 0.01)},
     "ehr_prior": {"half_normal": 0.5},
+    "proportion_prior": {"inverse_gamma": (1, 0.01)},
     "outliers": "smooth",
 }
 PEER_DRAWS = {simulate.PROSTATE.name: 12_000}  # NUTS moves rho slowly where the data are weak

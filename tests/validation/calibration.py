@@ -12,10 +12,12 @@ import pandas as pd
 from scipy import stats
 
 from model.config.fitting import VariancePrior
-from model.core.series import Floats
+from model.core.series import Floats, Proportions
+from model.measures.proportion import likelihood_of
+from model.measures.trend import time_basis
 from model.sampler.field import field_for
 from model.sampler.likelihoods import ExcessDeaths, ExcessRange, Likelihood, Poisson, PoissonRange
-from model.sampler.problem import FieldModel
+from model.sampler.problem import FieldModel, OverTime
 from model.sampler.run import sample
 from tests.validation.cases import Row
 from tests.validation.simulate import map_of
@@ -38,6 +40,16 @@ class Setting:
     prior: VariancePrior
     background: float = 0  # other deaths, for each unit of exposure
     strata: int = 4
+    trials: int = 0  # in each row of a proportion
+
+
+def _out_of(trials: int, width: int) -> Callable[[Floats, Floats], Likelihood]:
+    def observe(events: Floats, _: Floats) -> Likelihood:
+        lower, total = events // width * width, np.full(len(events), float(trials))
+        upper = np.minimum(lower + width - 1, total)
+        return likelihood_of(Proportions(np.arange(len(events)), lower, upper, total, total, 0 * total))
+
+    return observe
 
 
 SETTINGS = {
@@ -47,7 +59,10 @@ SETTINGS = {
     "excess deaths in ranges": Setting(
         lambda y, exposure: ExcessRange(*_ranges(y), exposure, exposure), HALF_NORMAL, 1
     ),
+    "proportions": Setting(_out_of(12, 1), INVERSE_GAMMA, strata=1, trials=12),
+    "proportions in ranges": Setting(_out_of(14, 5), HALF_NORMAL, strata=1, trials=14),
 }
+KINDS = [*SETTINGS, "trends"]
 
 
 class NoVarianceJacobian(FieldModel):
@@ -89,7 +104,10 @@ def ranks(setting: Setting, areas: int, rng: np.random.Generator, kind: type[Fie
     def mean(field: Floats, fixed: Floats) -> Floats:
         return exposure * (setting.background + np.exp(field[..., area] + (fixed @ DESIGN.T)[..., stratum]))
 
-    events = rng.poisson(mean(field, fixed)).astype(float)
+    rate = mean(field, fixed)
+    events = 1.0 * (
+        rng.binomial(setting.trials, rate / (exposure + rate)) if setting.trials else rng.poisson(rate)
+    )
 
     def quantities(field: Floats, fixed: Floats, variance: Floats, rho: Floats) -> dict[str, Floats]:
         mu = mean(field, fixed)
@@ -119,6 +137,58 @@ def ranks(setting: Setting, areas: int, rng: np.random.Generator, kind: type[Fie
     draws = sample(kind(**vars(problem)), rng, chains=4, draws=60)
     drawn = quantities(draws.centred + draws.mean[..., None], draws.fixed, draws.variance, draws.rho)
     true = quantities(field, fixed, np.array(variance), np.array(rho))
+    return _ranked(true, drawn, rng)
+
+
+def trend_ranks(areas: int, rng: np.random.Generator) -> Row:
+    """Likewise over five uneven steps, with some counts in ranges and some areas that start empty."""
+    place, middles, change_prior = map_of(areas), np.array([0.0, 1, 2, 4, 5]), VariancePrior(half_normal=0.4)
+    exposure = 2 * place.sizes(rng)[:, None] * np.where(np.arange(areas)[:, None] % 4, 1, [0, 0, 0.5, 2, 4])
+    basis, share = time_basis(middles, exposure.sum(axis=0))
+    variances, rhos = rng.normal(0, [0.5, 0.4]) ** 2, rng.uniform(size=2)
+    fields = [
+        place.field(rng, variances[0], rhos[0]),
+        *(place.field(rng, variances[1] * s, rhos[1]) for s in share),
+    ]
+    modes, (row, step) = np.array(fields) + rng.normal(0, 0.3, (len(basis), 1)), np.nonzero(exposure)
+    expected, half = exposure[row, step], len(row) // 2
+    events = 1.0 * rng.poisson(expected * np.exp(basis @ modes)[step, row])
+    rows = Poisson(events[:half], expected[:half]), PoissonRange(*_ranges(events[half:]), expected[half:])
+    area, one = np.arange(areas), np.ones(1)
+    time = OverTime(row, step, basis, share, change_prior, 0.09 * one)
+    problem = FieldModel(
+        areas,
+        place.edges,
+        rows,
+        area,
+        0 * area,
+        one[:, None],
+        one,
+        0 * one,
+        0.09 * one,
+        HALF_NORMAL,
+        time=time,
+    )
+
+    def quantities(modes: Floats, variances: Floats, rhos: Floats) -> dict[str, Floats]:
+        eta = (basis @ modes)[..., step, row]
+        thetas = {
+            f"{name} {k}": x[..., k] for name, x in (("variance", variances), ("rho", rhos)) for k in (0, 1)
+        }
+        fit = (np.sign(events) * eta - expected * np.exp(eta)).sum(axis=-1)
+        return thetas | {
+            "a late area": eta[..., 0],
+            "its slope": modes[..., 1, 0],
+            "last": eta[..., -1],
+            "fit": fit,
+        }
+
+    draws = sample(problem, rng, chains=4, draws=60)
+    drawn = quantities(draws.fields + draws.means[..., None] + draws.effects, draws.variances, draws.rhos)
+    return _ranked(quantities(modes, variances, rhos), drawn, rng)
+
+
+def _ranked(true: dict[str, Floats], drawn: dict[str, Floats], rng: np.random.Generator) -> Row:
     thinned = {name: values[:, 3::4] for name, values in drawn.items()}
     return {name: ((x < true[name]).sum() + rng.uniform()) / (x.size + 1) for name, x in thinned.items()}
 
@@ -131,9 +201,12 @@ def uniformity(table: pd.DataFrame) -> float:
 
 
 def calibrate(name: str, areas: int, repeats: int, fault: str = "") -> Row:
-    rng = np.random.default_rng([areas, list(SETTINGS).index(name)])
+    rng = np.random.default_rng([areas, KINDS.index(name)])
     table = pd.DataFrame(
-        ranks(SETTINGS[name], areas, rng, FAULTS.get(fault, FieldModel)) for _ in range(repeats)
+        ranks(SETTINGS[name], areas, rng, FAULTS.get(fault, FieldModel))
+        if name in SETTINGS
+        else trend_ranks(areas, rng)
+        for _ in range(repeats)
     )
     p = uniformity(table)
     passed = (p < LEVEL) if fault else (p >= LEVEL)
@@ -149,7 +222,7 @@ def calibrate(name: str, areas: int, repeats: int, fault: str = "") -> Row:
 
 def rows(quick: bool) -> Iterator[Row]:
     for areas, repeats in ((20, 100),) if quick else ((20, 500), (300, 150)):
-        for name in SETTINGS:
+        for name in KINDS:
             yield calibrate(name, areas, repeats)
     for fault in FAULTS:
         yield calibrate("ranges", 20, 50, fault)

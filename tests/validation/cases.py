@@ -58,6 +58,8 @@ class Case:
         if self.is_survival:
             return model.fit_survival(self.table, self.neighbours, **settings)
         table = self.table.set_index("area_id")
+        if "trials" in table:
+            return model.fit_proportion(table["events"], table["trials"], self.neighbours, **settings)
         observed, expected = table.pop("observed"), table.pop("expected")
         at_most = table.pop("at_most") if "at_most" in table else None
         return model.fit_incidence(

@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from model.core.series import Counts, Floats, Positions
 from model.privacy.bands import banded
@@ -122,3 +123,31 @@ def survival(
     table = pd.DataFrame({name: values.ravel() for name, values in sums._asdict().items()}, strata)
     table = table[table["person_years"] > 0].reorder_levels([0, 3, 1, 2]).reset_index()
     return Case(cancer.name, table, place.neighbours, truth)
+
+
+def proportion(share: float, areas: int, trials: float, rng: np.random.Generator) -> Case:
+    place = map_of(areas)
+    size = rng.poisson(trials * place.sizes(rng)) + 1
+    p = expit(logit(share) + place.field(rng, 0.2))
+    table = pd.DataFrame({"area_id": place.ids, "events": rng.binomial(size, p), "trials": size})
+    truth = pd.Series(p / np.average(p, weights=size), place.ids)
+    return Case(f"proportion {share:.0%}", table, place.neighbours, truth)
+
+
+def over_time(
+    areas: int, years: int, cases: float, rng: np.random.Generator, change: float = 0.03
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Observed, expected and true ratios, as area by year. Areas tilt and bend, which is no random walk.
+
+    One in forty starts empty.
+    """
+    place, time = map_of(areas), np.linspace(-1, 1, years)
+    shapes = np.array([np.ones(years), time, np.sin(2.5 * time + 1) / 2])
+    ratio = np.exp(
+        np.array([place.field(rng, variance) for variance in (VARIANCE, change, change)]).T @ shapes
+    )
+    people = cases * place.sizes(rng)[:, None] * np.exp(rng.normal(0.1, 0.1, (areas, 1)) * time)
+    people[::40] *= np.clip(2 * time, 0, 1)
+    ratio /= np.average(ratio, 0, people)
+    tables = rng.poisson(people * ratio), people, ratio
+    return tuple(pd.DataFrame(table, place.ids, range(2020 - years, 2020)) for table in tables)

@@ -5,43 +5,46 @@ from dash import html
 from atlas_dash import wording
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
-from atlas_dash.dashboard.templates import Template, button, given, same, slot, tag, using
+from atlas_dash.dashboard.templates import Template, button, given, same, slot, tag, using, when
 from model.bundle.format import Entry
 
 
 def table(edition: Edition, entry: Entry) -> Template:
     counted = wording.counted(entry)
+    ratio = sorter(slot("first.ratio"), "-x", "number"), figure("ratio", "interval80")
+    usual = [
+        ratio,
+        (
+            sorter("Confidence", "-sureness", "number wide"),
+            tag(html.Td, slot("confidence"), className="number wide"),
+        ),
+    ]
+    people = [
+        (
+            sorter(wording.capital(counted), "-people", "number wide"),
+            figure("number", "numberRange", "number wide"),
+        ),
+        (sorter("Extra", "-beyond", "number"), figure("excess", "excessRange")),
+    ]
+    pair = [ratio, (sorter("Second map", "-other", "number"), figure("paired.ratio", "paired.interval80"))]
+
+    def figures(part: int) -> Template:
+        """The headings or the cells that go with the way in which the map is shown."""
+        plain, numbers, both = ([column[part] for column in columns] for columns in (usual, people, pair))
+        return when("shown", {"number": numbers, "excess": numbers, "pair": both}, plain)
+
     headings = [
         sorter("Rank", "rank", "number"),
         sorter("Area", "name"),
-        sorter(slot("first.ratio"), "-x", "number"),
-        given(
-            "pair", sorter("Second map", "-other", "number"), sorter("Confidence", "-sureness", "number wide")
-        ),
-        given(
-            "first.data.number_p50",
-            [
-                sorter(wording.capital(counted), "-people", "number wide"),
-                sorter("Extra", "-beyond", "number"),
-            ],
-        ),
-        sorter("Verdict", "-side"),
+        figures(0),
+        given("pair", None, sorter("Verdict", "-side")),
     ]
     name = button(slot("name"), "visit", slot("position"), style={"--colour": slot("colour")})
     cells = [
         tag(html.Td, slot("rank"), className="number"),
         tag(html.Th, name, scope="row"),
-        figure("ratio", "interval80"),
-        given(
-            "pair",
-            figure("paired.ratio", "paired.interval80"),
-            tag(html.Td, slot("confidence"), className="number wide"),
-        ),
-        given(
-            "first.data.number_p50",
-            [figure("number", "numberRange", "number wide"), figure("excess", "excessRange")],
-        ),
-        tag(html.Td, verdict_label()),
+        figures(1),
+        given("pair", None, tag(html.Td, verdict_label())),
     ]
     on_map = button(
         "Show on the map",
@@ -54,7 +57,19 @@ def table(edition: Edition, entry: Entry) -> Template:
     summary = [tag(html.Span, f"{slot('selection.words')}: {slot('selection.count')}"), on_map]
     rows = [
         listing(headings, tag(html.Tr, cells, className=given("isPinned", "pinned")), "areas"),
-        given("first.data.number_p50", note(f"Extra is the modelled {counted} beyond those at the average.")),
+        when(
+            "shown",
+            dict.fromkeys(
+                ("number", "excess"), note(f"Extra is the {counted} beyond what the average would give.")
+            ),
+        ),
+        given(
+            "shown",
+            None,
+            given(
+                "first.data.number_p50", button("Show numbers of people", "show", "number", className="tool")
+            ),
+        ),
         note(
             "Small figures are 80% intervals. Rank 1 is the highest estimate of "
             f"{slot('first.data.ranked')}; where "

@@ -9,14 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import poisson
+from scipy.special import expit, logit
+from scipy.stats import binom, poisson
 
+from model.bundle.format import NUMBER_COLUMNS
 from model.config.fitting import ModelSettings
-from model.core.series import Counts, Series, SeriesName
+from model.core.series import Counts, Proportions, Series, SeriesName
 from model.fitting.fit import fit_series
+from model.fitting.job import Job
 from model.fitting.summary import summarise
 from model.measures.ehr import Excess
+from model.measures.proportion import Proportion
 from model.measures.sir import Incidence
+from model.pipeline.estimates import estimates_of
 from model.privacy.protect import protect_series
 from model.simulation.fields import leroux_field
 from model.simulation.patients import years_to_cancer_death
@@ -152,3 +157,59 @@ def attack(overlap, geography, rng):
 
 def _by_area(data, size):
     return [np.bincount(data.area, end, size) for end in (data.lower, data.upper)]
+
+
+def attack_proportion(share, trials, geography, rng):
+    """The same shares, for one indicator's counts of 1-4 in its rarer outcome. Its trials are public."""
+    size, area = len(geography.areas), np.arange(len(geography.areas))
+    n = 1.0 + rng.poisson(trials * rng.gamma(3, 1 / 3, size))
+    p = expit(logit(share) + np.log(truth(geography, rng)))
+    events = 1.0 * rng.binomial(n.astype(int), p)
+    rarer, chance = (n - events, 1 - p) if share > 0.5 else (events, p)
+    exact = Series(
+        SeriesName("proportion", "Any", "persons", ""), Proportions(area, events, events, n, n, 0 * n)
+    )
+    [public] = protect_series((exact,), size, 5)
+    likelihood = binom.pmf(SMALL[:, None], n, chance)
+    guesses = {"Guessing": SMALL[likelihood.argmax(axis=0)]}
+    for name, one in (("Exact fits", exact), ("Published fits", public)):
+        fit = fit_series(
+            Proportion(one.data, size), geography.areas.index, geography.edges, ModelSettings(), rng
+        )
+        medians = fit["posterior"]["proportion"].median(["chain", "draw"]).to_numpy().astype(float)
+        fitted = formula(
+            events - n * medians, medians / (1 - medians), geography.edges, 1 / np.exp(logit(medians))
+        )
+        guesses[name] = n * (1 - medians) - fitted if share > 0.5 else n * medians + fitted
+    allowed = (public.data.lower <= SMALL[:, None]) & (SMALL[:, None] <= public.data.upper)
+    guesses["The bands"] = SMALL[(likelihood * allowed).argmax(axis=0)]
+    return {name: hits(rarer, guess) for name, guess in guesses.items()}
+
+
+def attack_numbers(geography, rng):
+    """The same, with a published table's numbers of people beside its ratios as further predictors."""
+    size = len(geography.areas)
+    mean = 3 * rng.gamma(3, 1 / 3, size)
+    ratio = truth(geography, rng)
+    counts = 1.0 * rng.poisson(mean * ratio)
+    exact = Series(SeriesName("sir", "Any", "persons", ""), Counts(np.arange(size), counts, counts, mean))
+    guesses = {"Guessing": SMALL[poisson.pmf(SMALL[:, None], mean * ratio).argmax(axis=0)]}
+    for name, one in (("Exact fits", exact), ("Published fits", protect_series((exact,), size, 5)[0])):
+        job = Job(
+            one,
+            geography.areas.index,
+            geography.edges,
+            ModelSettings(),
+            1,
+            None,
+            geography.areas[[]],
+            np.zeros((size, 2)),
+        )
+        areas = estimates_of(job, job.fit()).areas
+        first = formula(counts, areas["p50"].to_numpy(), geography.edges, mean)
+        design = np.column_stack([first, np.ones(size), areas[list(NUMBER_COLUMNS)]])
+        small = (counts > 0) & (counts < 5)
+        guesses[name] = design @ np.linalg.lstsq(design[small], counts[small])[0]
+    return {
+        name: hits(counts, guess) for name, guess in (guesses | {"The bands": guesses["Guessing"]}).items()
+    }

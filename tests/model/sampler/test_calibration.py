@@ -1,9 +1,9 @@
 import pytest
 
-from tests.validation.calibration import FAULTS, LEVEL, SETTINGS, calibrate
+from tests.validation.calibration import FAULTS, KINDS, LEVEL, calibrate
 
 
-@pytest.mark.parametrize("likelihood", SETTINGS)
+@pytest.mark.parametrize("likelihood", KINDS)
 def test_ranks_are_uniform(likelihood):
     assert calibrate(likelihood, areas=20, repeats=60)["p"] > LEVEL
 

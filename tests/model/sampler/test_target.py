@@ -8,8 +8,9 @@ from scipy.special import expit
 from model.config.fitting import VariancePrior
 from model.sampler.lanes import LANES, zeros
 from model.sampler.likelihoods import ExcessDeaths
-from model.sampler.problem import FieldModel
+from model.sampler.problem import FieldModel, OverTime
 from model.sampler.proposal import tabulate
+from model.sampler.shear import Shear
 from model.sampler.target import Target
 from tests.model.sampler.dense import laplacian
 from tests.validation.calibration import DESIGN, FIXED_MEAN
@@ -79,3 +80,52 @@ def test_proposals_for_theta_have_the_density_that_the_table_states(rho):
     theta = table.draw(rng, 400_000)
     normal = stats.norm.pdf(theta[0], -1.5, 0.6) * (stats.norm.pdf(theta[1], 0, 0.6) if rho is None else 1)
     assert (normal / np.exp(table.log_density(theta))).mean() == pytest.approx(1, abs=0.02)
+
+
+def test_over_time_with_any_shear_the_density_and_gradient_are_the_models():
+    rng, modes, rows = np.random.default_rng(4), 3, np.arange(AREAS)
+    basis, share = np.column_stack([np.ones(4), rng.normal(size=(4, 2))]), np.array([0.7, 0.3])
+    prior, one = VariancePrior(inverse_gamma=(2, 0.3)), np.ones(1)
+    cells = (ExcessDeaths(DEATHS, np.full(len(AREA), 0.5), np.ones(len(AREA))),)
+    time = OverTime(AREA, STRATUM, basis, share, prior, 0.2 * one)
+    target = Target(
+        FieldModel(AREAS, EDGES, cells, rows, 0 * rows, one[:, None], one, 0 * one, one, prior, time=time)
+    )
+    level, change = target.parts
+    target.set_stand_in(rng.normal(size=modes * AREAS), rng.gamma(2, size=modes * AREAS))
+    level.set_bend(1.0, rng.normal(0, 0.3, AREAS), 0.1)
+    target.shear = Shear(level, *rng.normal(size=(2, 2 * AREAS)))
+    thetas, z = rng.normal(-1, 1, (2, 2, LANES)), rng.normal(size=(target.size, LANES))
+    whitenings, x, force = (
+        [level.new_whitening(), change.new_whitening()],
+        zeros(target.size),
+        zeros(target.size),
+    )
+    log_g = sum(
+        part.whiten(part.weights(theta), whitening) + part.log_prior(theta)
+        for part, theta, whitening in zip(target.parts, thetas, whitenings, strict=True)
+    )
+
+    def at(z):
+        return target.remainder(whitenings, z, x, force), x.copy()
+
+    def log_posterior(theta, x):
+        fields, fixed = x.reshape(modes, -1)[:, level.pattern.place], x.reshape(modes, -1)[:, AREAS]
+        eta = (basis @ (fields + fixed[:, None]))[STRATUM, AREA]
+        variance, rho = np.exp(theta[:, 0]), expit(theta[:, 1])
+        total = stats.poisson.logpmf(DEATHS, 0.5 + np.exp(eta)).sum()
+        total += (stats.invgamma.logpdf(variance, 2, scale=0.3) + theta[:, 0] + np.log(rho * (1 - rho))).sum()
+        for field, k, scale in zip(fields, (0, 1, 1), (1, *share), strict=True):
+            precision = rho[k] * laplacian(AREAS, EDGES) + (1 - rho[k]) * np.eye(AREAS)
+            total += stats.multivariate_normal.logpdf(
+                field, cov=scale * variance[k] * np.linalg.inv(precision)
+            )
+        return total + stats.norm.logpdf(fixed, 0, np.sqrt([1, 0.2, 0.2])).sum()
+
+    steps = 1e-6 * np.eye(target.size)[:, :, None]
+    slopes, jacobian = (np.array([(at(z + h)[k] - at(z - h)[k]) / 2e-6 for h in steps]) for k in (0, 1))
+    density = log_g + at(z)[0] - (z**2).sum(axis=0) / 2
+    exact = [log_posterior(thetas[..., lane], x[:, lane]) for lane in range(LANES)]
+    assert np.ptp(exact + np.linalg.slogdet(jacobian.T).logabsdet - density) < 1e-4
+    target.force(whitenings, z, x, force)
+    np.testing.assert_allclose(force, slopes, rtol=1e-5, atol=1e-4)
