@@ -139,6 +139,48 @@ def report(config: Config, out: OutFile, work: Work = None, jobs: Jobs = None) -
 
 
 @app.command()
+def investigate(
+    config: Config,
+    out: OutFile,
+    cancer: Annotated[str | None, Option(metavar="NAME", help="Needed if the atlas has several.")] = None,
+    years: Annotated[
+        str | None, Option(metavar="FIRST-LAST", help="By default, the atlas's last period.")
+    ] = None,
+    area: Annotated[
+        list[str] | None, Option(metavar="ID|NAME", help="Repeat it, or put commas between several.")
+    ] = None,
+    point: Annotated[
+        str | None, Option(metavar="LON,LAT", help="In place of --area. On a plain plane, X,Y.")
+    ] = None,
+    distance: Annotated[
+        float | None, Option(metavar="KM", help="From --point to areas' centres. On a plane, in its units.")
+    ] = None,
+    sex: Annotated[Literal["male", "female", "persons"] | None, Option(help="By default, persons.")] = None,
+    event: Annotated[
+        str | None, Option(metavar="WORD", help="Such as deaths. By default, diagnoses.")
+    ] = None,
+    name: Annotated[str | None, Option(metavar="TEXT", help="What the page calls the place.")] = None,
+    max_share: Annotated[
+        float, Option(metavar="SHARE", help="Of the expected cases, in the largest circle searched.")
+    ] = 0.5,
+    work: Work = None,
+) -> None:
+    """Answer "is there a cluster here?" in one private HTML file."""
+    from atlas_dash.investigation.request import Request
+    from atlas_dash.investigation.write import write_investigation
+    from atlas_dash.running import refuse_input
+    from model.atlas import Atlas
+
+    request = Request(cancer, years, sex, event, tuple(area or ()), point, distance, name, max_share)
+    atlas = Atlas(config, work)
+    refuse_input(atlas, out)
+    answer = write_investigation(atlas, request, out)
+    print(f"Wrote {out}. It holds exact counts: keep it private.")
+    if isinstance(answer.smoothed, str):
+        raise AtlasError.of("The page has no smoothed estimates.", answer.smoothed)
+
+
+@app.command()
 def publish(
     config: Config,
     out: OutFolder,

@@ -16,6 +16,7 @@ SCRIPTS = (
     "case_list",
     "person_time",
     "geography",
+    "clusters",
     "outputs",
     "dashboard",
     "readers",

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from model.api import fit_incidence, fit_survival, fit_trends
+    from model.api_clusters import find_clusters
     from model.atlas import Atlas
     from model.core.errors import AtlasError
     from model.fitting.summary import summarise, summarise_change, summarise_covariates
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Atlas",
     "AtlasError",
+    "find_clusters",
     "fit_incidence",
     "fit_survival",
     "fit_trends",
@@ -24,6 +26,7 @@ __all__ = [
 _MODULES = {
     "Atlas": "atlas",
     "AtlasError": "core.errors",
+    "find_clusters": "api_clusters",
     "fit_incidence": "api",
     "fit_survival": "api",
     "fit_trends": "api",

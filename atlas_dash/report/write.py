@@ -17,7 +17,7 @@ from markupsafe import Markup, escape
 
 from atlas_dash import wording
 from atlas_dash.outputs import ratio_name
-from atlas_dash.report import charts, numbers
+from atlas_dash.report import charts, clusters, numbers
 from atlas_dash.report.neighbours import graph
 from model import sampler
 from model.atlas import Atlas
@@ -56,6 +56,7 @@ class Section:
     concerns: tuple[Concern, ...] = ()
     charts: dict[str, Markup | None] = field(default_factory=dict)
     area_traces: dict[int, Markup] = field(default_factory=dict)  # by position
+    scan: clusters.Found | None = None
 
 
 def write_report(atlas: Atlas, out: Path, *, jobs: int | None = None) -> None:
@@ -120,7 +121,7 @@ def _checked(store: cache.Cache, labels: list[str], task: tuple[Job, Entry, Esti
         *of_the_steps(job.series, estimates, labels),
         *concerns.of_the_verdicts(entry, checks, pd.Series(side != 0, shown.index), labels),
     )
-    return Section(entry, "", checks, found, drawn, traces)
+    return Section(entry, "", checks, found, drawn, traces, clusters.search(job))
 
 
 def _version() -> str:
@@ -171,6 +172,7 @@ def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
         sections=sections,
         checked=[section for section in sections if section.checks],
         graph=graph(atlas.study.geography) if atlas.study.series else None,
+        cluster_maps=clusters.ClusterMaps(atlas.study.geography),
         measures={one.name.measure: (atlas.job(one).measure, one.event) for one in mapped}.values(),
         any_ranges=any((one.data.lower < one.data.upper).any() for one in mapped),
         config_name=atlas.path.name,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.validation import coverage, groups
+from benchmarks.validation import clusters, coverage, groups
 from tests.validation import agreement, calibration
 
 CHECKS = {
@@ -22,6 +22,8 @@ CHECKS = {
     "verdicts": coverage.verdict_rows,
     "survival": coverage.survival_rows,
     "background": coverage.background_rows,
+    "cluster_size": clusters.size_rows,
+    "cluster_power": clusters.power_rows,
 }
 
 

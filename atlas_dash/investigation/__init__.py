@@ -1,0 +1,1 @@
+"""The answer to a cluster inquiry, as one private HTML file that opens offline."""

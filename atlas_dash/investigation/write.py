@@ -1,0 +1,79 @@
+"""Answer an inquiry, and put its page together."""
+
+from datetime import date
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from atlas_dash import colours, wording
+from atlas_dash.investigation import phrases, pictures
+from atlas_dash.investigation.request import Request
+from atlas_dash.report import numbers
+from atlas_dash.report.clusters import ClusterMaps, Found
+from model.atlas import Atlas
+from model.bundle.read import refuse_bundle_folder
+from model.core.errors import AtlasError
+from model.core.files import write_whole
+from model.core.scale import RATIO
+from model.core.text import listed
+from model.core.verdict import verdicts
+from model.inquiry.answer import Answer, Smoothed, answer
+from model.inquiry.selection import select
+from model.pipeline.estimates import entry_of
+
+
+def write_investigation(atlas: Atlas, request: Request, out: Path) -> Answer:
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise AtlasError.of("The answer is a web page.", "End its name in .html.", file=out)
+    refuse_bundle_folder(out)
+    place = request.place(atlas.study.geography.areas)
+    selection = select(atlas, request.cancer, request.period, request.sex, request.event)
+    found = answer(atlas, selection, place, request.max_share)
+    write_whole(out, _page(atlas, request, found).encode(errors="replace"), private=True)
+    return found
+
+
+def _page(atlas: Atlas, request: Request, found: Answer) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(name) for name in (__package__, "atlas_dash.report")]
+        ),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for name in ("cases", "counted", "fixed", "p_value", "percent", "significant"):
+        templates.filters[name] = getattr(numbers, name)
+    for name in ("observed", "expected", "ratios", "how_often"):
+        templates.filters[name] = getattr(phrases, name)
+    templates.globals |= {"wording": wording, "np": np, "listed": listed, "pictures": pictures}
+    geography, series, longer = atlas.study.geography, found.selection.series, found.any_time
+    smoothed = found.smoothed if isinstance(found.smoothed, Smoothed) else None
+    periods, span = [step.name.period for step in found.selection.steps], series.name.span
+    asked = [(step, excess) for step, excess in found.by_step if span.holds(step.name.span)]
+    covered = {year for step, _ in asked for year in step.name.span.years}
+    anywhere = Found.of(found.anywhere.scan, found.anywhere.clusters)
+    return templates.get_template("inquiry.html").render(
+        config=atlas.config,
+        study=atlas.study,
+        request=request,
+        answer=found,
+        entry=entry_of(series),
+        labels=[
+            name if name == area else f"{name} ({area})" for area, name in geography.areas["name"].items()
+        ],
+        maps=ClusterMaps(geography),
+        anywhere=anywhere,
+        overlapping=[one for one in anywhere.beyond_chance if np.isin(one.areas, found.place.areas).any()],
+        any_time=longer and Found.of(longer.scan, longer.clusters, periods),
+        asked=asked,
+        empty_years=[year for year in span.years if asked and year not in covered],
+        smoothed=smoothed,
+        verdicts=verdicts(smoothed.areas) if smoothed else None,
+        legend=zip(colours.STOPS, RATIO.legend, strict=True),
+        no_estimate=colours.NO_ESTIMATE,
+        config_name=atlas.path.name,
+        today=date.today().isoformat(),
+    )

@@ -1,0 +1,1 @@
+"""Kulldorff's scan statistic. Read `circles`, then `kernels`, then `scan`."""
