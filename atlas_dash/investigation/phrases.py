@@ -38,4 +38,4 @@ def _odds(p: float) -> str:
 def how_often(chances: tuple[float, float]) -> str:
     """For the chances at the least count and at the most."""
     often, seldom = map(_odds, chances)
-    return often if often == seldom else f"from {seldom} (at the highest count) to {often} (at the lowest)"
+    return often if often == seldom else f"{often} at the lowest possible count, and {seldom} at the highest"

@@ -62,7 +62,7 @@ def around(areas: gpd.GeoDataFrame, point: tuple[float, float], distance: float)
     elif abs(x) <= 360 and abs(y) <= 90:
         project = Transformer.from_crs(LONGITUDE_LATITUDE, plane.crs, always_xy=True).transform
         degrees = project(centres[:, 0], centres[:, 1], direction="INVERSE")
-        away = EARTH.inv(*np.full((len(centres), 2), point).T, *degrees)[2] / 1000
+        away = EARTH.inv(np.full(len(centres), x), np.full(len(centres), y), degrees[0], degrees[1])[2] / 1000
         rim = EARTH.fwd(np.full(120, x), np.full(120, y), np.arange(0, 360, 3), np.full(120, 1000 * distance))
         spot, ring = shapely.Point(project(x, y)), shapely.Polygon(np.transpose(project(*rim[:2])))
     else:
