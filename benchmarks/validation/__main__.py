@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.validation import coverage, groups, trends
+from benchmarks.validation import clusters, coverage, groups
 from tests.validation import agreement, calibration
 
 CHECKS = {
@@ -25,6 +26,8 @@ CHECKS = {
     "trends": trends.trend_rows,
     "jump": trends.jump_rows,
     "proportions": trends.proportion_rows,
+    "cluster_size": clusters.size_rows,
+    "cluster_power": clusters.power_rows,
 }
 
 
