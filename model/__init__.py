@@ -4,9 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from model.api import fit_incidence, fit_proportion, fit_survival, fit_trends
-    from model.api import fit_incidence, fit_survival, fit_trends
-    from model.api_clusters import find_clusters
+    from model.api.clusters import find_clusters
+    from model.api.fits import fit_incidence, fit_proportion, fit_survival, fit_trends
     from model.atlas import Atlas
     from model.core.errors import AtlasError
     from model.fitting.summary import summarise, summarise_change, summarise_covariates
@@ -28,11 +27,11 @@ __all__ = [
 _MODULES = {
     "Atlas": "atlas",
     "AtlasError": "core.errors",
-    "find_clusters": "api_clusters",
-    "fit_incidence": "api",
-    "fit_proportion": "api",
-    "fit_survival": "api",
-    "fit_trends": "api",
+    "find_clusters": "api.clusters",
+    "fit_incidence": "api.fits",
+    "fit_proportion": "api.fits",
+    "fit_survival": "api.fits",
+    "fit_trends": "api.fits",
     "summarise_change": "fitting.summary",
     "summarise": "fitting.summary",
     "summarise_covariates": "fitting.summary",

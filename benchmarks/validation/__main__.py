@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.validation import coverage, groups, trends
-from benchmarks.validation import clusters, coverage, groups
+from benchmarks.validation import clusters, coverage, groups, trends
 from tests.validation import agreement, calibration
 
 CHECKS = {

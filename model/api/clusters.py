@@ -1,6 +1,5 @@
 """Search one map for clusters, from pandas objects."""
 
-from itertools import pairwise
 from numbers import Integral, Real
 from typing import TypeAlias
 
@@ -9,10 +8,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from model.api import _counts, _rng
+from model.api.arguments import counts_by_period, counts_of, generator
 from model.clusters.scan import MAX_SHARE, REPLICATES, Scan
 from model.core.errors import AtlasError
-from model.core.period import Period
 from model.core.series import Counts, CountsOverTime, Floats
 from model.core.text import listed
 from model.geography.plane import centroids
@@ -44,12 +42,14 @@ def find_clusters(
     for name, value in (("max_areas", 1 if max_areas is None else max_areas), ("replicates", replicates)):
         if not (isinstance(value, Integral) and int(value) > 0):
             raise AtlasError.of(f"`{name}` must be a whole number of 1 or more.")
+    counts: Counts
     if isinstance(observed, pd.DataFrame):
-        ids, counts, columns = _over_time(observed, expected, at_most)
+        ids, steps = counts_by_period(observed, expected, at_most)
+        counts, columns = CountsOverTime.of(*zip(*steps.values(), strict=True)), list(steps)
     else:
-        (ids, counts), columns = _counts(observed, expected, at_most), []
+        (ids, counts), columns = counts_of(observed, expected, at_most), []
     scan = Scan.of(counts, _centres(areas, ids, np.unique(counts.area)), float(max_share), max_areas)
-    found = scan.notable(scan.chance(_rng(seed), replicates), replicates / (replicates + 1))
+    found = scan.notable(scan.chance(generator(seed), replicates), replicates / (replicates + 1))
     table = pd.DataFrame({"areas": pd.Series([ids[one.areas].tolist() for one in found], dtype=object)})
     for name in ("observed", "expected", "log_likelihood_ratio", "p_value"):
         table[name] = np.array([getattr(one, name) for one in found], float)
@@ -57,25 +57,6 @@ def find_clusters(
     for end in ("first", "last") if columns else ():
         table[end] = [columns[getattr(one, end)] for one in found]
     return table
-
-
-def _over_time(
-    observed: pd.DataFrame, expected: Table, at_most: Table | None
-) -> tuple[pd.Index, Counts, list]:
-    tables = [observed, expected, *[at_most] * (at_most is not None)]
-    if not all(isinstance(table, pd.DataFrame) and table.columns.is_unique for table in tables):
-        raise AtlasError.of("Give Series, or DataFrames with a row for each area and a column for each year.")
-    if odd := list(observed.columns.symmetric_difference(expected.columns, sort=False)):
-        raise AtlasError.of(f"Not in both `observed` and `expected`: the columns {listed(odd)}.")
-    spans = [(span, column) for column in observed if (span := Period.parse(str(column)))]
-    spans.sort(key=lambda pair: pair[0])
-    if not 0 < len(spans) == observed.shape[1] or any(a.overlaps(b) for (a, _), (b, _) in pairwise(spans)):
-        raise AtlasError.of('The columns must be years, or periods such as "2012-2016" that do not overlap.')
-    if at_most is not None:
-        at_most = at_most.reindex(columns=observed.columns)
-    steps = [_counts(observed[c], expected[c], None if at_most is None else at_most[c]) for _, c in spans]
-    counts = CountsOverTime.of([table for _, table in steps], [span.middle for span, _ in spans])
-    return steps[0][0], counts, [column for _, column in spans]
 
 
 def _centres(areas: gpd.GeoDataFrame, ids: pd.Index, used: np.ndarray) -> Floats:

@@ -1,0 +1,1 @@
+"""The Python calls that take pandas objects."""
