@@ -1,5 +1,6 @@
 // What the buttons and controls do. One that names no action here sets the setting of that name.
 
+import { speak } from "./address.js";
 import { byId } from "./dom.js";
 import { retry } from "./files.js";
 import { members, select } from "./highlight.js";
@@ -56,6 +57,7 @@ const ACTIONS = {
   csv: saving(saveCsv),
   retry,
   play,
+  lang: speak,
   year: showYear,
   /** The reader's sex and period stay, unless they would lead to another series. */
   open(id) {

@@ -49,6 +49,7 @@ function write() {
   for (const [at, series] of [nearest(view), byIdentity(view.beside)].entries())
     for (const part of NAME_PARTS)
       if (series?.name[part]) query.set(at ? `${part}2` : part, series.name[part]);
+  if (view.catalogue.language) query.set("lang", view.catalogue.language);
   for (const area of view.pins) query.append("pin", ids[area]);
   if (view.chosen !== (view.pins.at(-1) ?? null)) query.set("area", ids[view.chosen]);
   for (const [key, usual] of Object.entries(view.catalogue.settings))
@@ -56,6 +57,14 @@ function write() {
   const address = `?${query.toString().replaceAll("%2C", ",").replaceAll("%3A", ":")}`;
   history[written === mapsShown() ? "replaceState" : "pushState"](null, "", address);
   written = mapsShown();
+}
+
+/** The whole page is loaded again in that language, with the same view. */
+export function speak(language) {
+  write();
+  const query = new URLSearchParams(location.search);
+  query.set("lang", language);
+  location.search = query.toString();
 }
 
 export function keepAddress() {

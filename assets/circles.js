@@ -4,6 +4,7 @@ import { disc, font } from "./dom.js";
 import { coloursOf, pick } from "./series.js";
 import { toPixels } from "./shapes.js";
 import { view } from "./view.js";
+import { number } from "./words.js";
 
 const COVERED = 0.12; // of the map, by all of the circles in view
 const LARGEST = 34;
@@ -32,7 +33,7 @@ export function paintCircles(context, frame, data) {
   disc(context, x, y, radius(key) + 0.8, ink);
   disc(context, x, y, radius(key), "white");
   Object.assign(context, { fillStyle: ink, font: font(12), textAlign: "left", textBaseline: "middle" });
-  context.fillText(`= ${key.toLocaleString("en")}`, x + radius(key) + 5, y);
+  context.fillText(`= ${number(key)}`, x + radius(key) + 5, y);
 }
 
 export const circleAt = (frame, x, y) =>

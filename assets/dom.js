@@ -17,9 +17,9 @@ export function el(tag, attributes = {}, ...children) {
 /** plotly reads tags in its labels, and a name must stay text. */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+export const hoverLabel = (title, lines) => [`<b>${plain(title)}</b>`, ...lines.map(plain)].join("<br>");
 
-export const count = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
+export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 export function announce(text) {
   byId("announcer").textContent = text;

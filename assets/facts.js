@@ -5,6 +5,7 @@ import { NAME_PARTS, figures, nearest, pick } from "./series.js";
 import { focus, pinned, view } from "./view.js";
 import { dotFrame } from "./vplot.js";
 import { traced } from "./years.js";
+import { say } from "./words.js";
 
 /** A part's options, among the series that agree with `current` on the parts before it. */
 function options(part, current) {
@@ -21,13 +22,13 @@ function legends() {
   const [first, second = first] = [view.first, view.second].filter(Boolean);
   if (first?.flipped !== second?.flipped)
     return [
-      { ...first, which: "First map" },
-      { ...second, which: "Second map" },
+      { ...first, which: say("first") },
+      { ...second, which: say("second") },
     ];
   return [
     {
       flipped: first?.flipped,
-      ends: first && first.ends[0] === second.ends[0] ? first.ends : ["Lower", "Higher"],
+      ends: first && first.ends[0] === second.ends[0] ? first.ends : [say("lower"), say("higher")],
     },
   ];
 }
@@ -62,7 +63,7 @@ const FACTS = {
   legends,
   dotFrame,
   shown: () => (view.pair || view.first?.data?.[`${view.show}_p50`] ? view.show : ""),
-  zooms: () => [{ value: "", label: "Zoom to…" }, ...view.shapes.zooms],
+  zooms: () => [{ value: "", label: say("zoomTo") }, ...view.shapes.zooms],
   shadingNote: () => view.catalogue.shadingNotes[view.shading],
   highlighted: () => view.selection && describe(view.selection),
   pinned,

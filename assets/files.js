@@ -19,17 +19,30 @@ async function request(url, cache = "default") {
   return url.endsWith(".json") ? response.json() : response.text();
 }
 
-export const get = (url) =>
-  request(url).catch(async (error) => {
-    checkEdition();
-    throw error;
-  });
+export const worded = (folder, name) => `${folder}/${document.documentElement.lang}/${name}.json`;
+export const withWords = (folder, name) => [`${folder}/${name}.json`, worded(folder, name)];
+
+function layOver(under, over) {
+  for (const [key, part] of Object.entries(over))
+    under[key] = part && typeof part === "object" && under[key] ? layOver(under[key], part) : part;
+  return under;
+}
+
+/** One file, or the later ones laid over the first. */
+export const get = (...urls) =>
+  Promise.all(urls.map((url) => request(url))).then(
+    (parts) => parts.reduce(layOver),
+    (error) => {
+      checkEdition();
+      throw error;
+    },
+  );
 
 /** A file as it is now: its `state`, and its `content` once that is "ready". The view changes when it does. */
-export function peek(url) {
+export function peek(url, ...over) {
   const file = kept.get(url) ?? { state: "loading", content: null, since: performance.now() };
   if (!kept.delete(url)) {
-    get(url)
+    get(url, ...over)
       .then((content) => Object.assign(file, { state: "ready", content }))
       .catch(() => Object.assign(file, { state: "unreachable" }))
       .then(() => update({ arrivals: view.arrivals + 1 }));
@@ -70,7 +83,7 @@ export async function checkEdition() {
     const edition = editionOf(new DOMParser().parseFromString(await request("./", "reload"), "text/html"));
     update({ stopped: false });
     if (edition === (view.catalogue?.folder ?? editionOf(document))) return;
-    const catalogue = await request(`${edition}/catalogue.json`);
+    const catalogue = await request(worded(edition, "catalogue"));
     if (continues(catalogue)) return update({ catalogue });
     update({ alert: { kind: "renewing" } });
     history.replaceState({ renewed: true }, "");

@@ -1,9 +1,9 @@
 // Turns the view's highlight, and the table's filters, into a set of areas.
 
-import { count } from "./dom.js";
 import { filterAreas } from "./find.js";
 import { NO_ESTIMATE } from "./series.js";
 import { update, view, watch } from "./view.js";
+import { say } from "./words.js";
 
 /** Where an area's dot is on the V-plot. One beyond the axis is held at its end. */
 export function dotX(data, area) {
@@ -17,9 +17,10 @@ export function dotX(data, area) {
 export function parseHighlight(highlight) {
   const data = view.first?.data;
   const [, kind, rest] = /^(\w+):(.*)$/s.exec(highlight) ?? [];
-  const where = view.second ? " on the first map" : "";
+
   if (kind === "verdict" && /^[0-3]$/.test(rest)) {
-    const words = view.catalogue.verdicts[rest].label + where;
+    const verdict = view.catalogue.verdicts[rest].label;
+    const words = view.second ? say("onFirst", { verdict }) : verdict;
     return { has: (area) => data?.verdict[area] === Number(rest), words };
   }
   if (kind === "pair" && view.pair && /^[0-2],[0-2]$/.test(rest)) {
@@ -34,11 +35,11 @@ export function parseHighlight(highlight) {
       const [x, y] = [Math.exp(dotX(data, area)), data.confidence[area]];
       return x >= low && x <= high && y >= bottom && y <= top;
     };
-    const words = view.second ? "Chosen on the first map's V-plot" : "Chosen on the V-plot";
+    const words = say("chosen");
     return { has, words, box: [Math.log(low), Math.log(high), bottom, top] };
   }
-  for (const { name, labels, codes } of kind === "group" ? view.shapes.groupings : []) {
-    const group = labels.findIndex((label) => rest === `${name}:${label}`);
+  for (const { name, keys, labels, codes } of kind === "group" ? view.shapes.groupings : []) {
+    const group = keys.findIndex((label) => rest === `${name}:${label}`);
     if (group >= 0) return { has: (area) => codes[area] === group, words: labels[group] };
   }
   return null;
@@ -58,7 +59,7 @@ export function select(filtered) {
 export const members = ({ mask }) => [...mask.keys()].filter((area) => mask[area]);
 export const describe = (selection) => ({
   words: selection.words,
-  count: count(members(selection).length, "area"),
+  count: say("areas", { count: members(selection).length }),
 });
 
 export function followHighlight() {

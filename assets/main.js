@@ -4,7 +4,7 @@ import { obeyButtons } from "./actions.js";
 import { keepAddress, readAddress, readPins } from "./address.js";
 import { callbacks, followView } from "./callbacks.js";
 import { announce, byId } from "./dom.js";
-import { editionOf, get, loadPlotly } from "./files.js";
+import { editionOf, get, loadPlotly, withWords, worded } from "./files.js";
 import { followHighlight } from "./highlight.js";
 import { mountMaps } from "./map.js";
 import { followPair } from "./pairs.js";
@@ -27,10 +27,10 @@ const leaflets = new Promise((resolve) => {
 });
 
 async function load() {
-  view.catalogue = await get(`${editionOf(document)}/catalogue.json`);
+  view.catalogue = await get(worded(editionOf(document), "catalogue"));
   readAddress();
   followSeries();
-  view.shapes = new Shapes(await get(`${view.catalogue.frame}/map.json`));
+  view.shapes = new Shapes(await get(...withWords(view.catalogue.frame, "map")));
   readPins();
   const arrived = () => !view.catalogue.series.length || (view.first && (view.second || !view.beside));
   await new Promise((resolve) => watch(["first", "second"], () => arrived() && resolve(true)));
@@ -59,7 +59,7 @@ async function start() {
 start().catch((error) => {
   const failure = { className: "failure", role: "alert" };
   Object.assign(byId("opening"), failure, {
-    textContent: "The atlas could not be loaded. Please reload it.",
+    textContent: byId("opening").dataset.failure,
   });
   throw error;
 });

@@ -7,10 +7,11 @@ import { pointAt } from "./pointer.js";
 import { brief, spoken } from "./series.js";
 import { centre, toPixels } from "./shapes.js";
 import { togglePin, update, view, watch } from "./view.js";
+import { say } from "./words.js";
 
 const MARGIN = 80; // pixels drawn beyond each edge, so that a short drag shows no gap
 const PADDING = 12;
-const KEYS = "Arrow keys move, plus and minus zoom, Enter pins the middle area.";
+
 export const maps = [];
 
 /** @param {number[]} point */
@@ -36,8 +37,10 @@ class AreaMap {
     this.label = el("div", { class: "hover-label", hidden: "" });
     this.container.append(el("div", { class: "cross" }), this.label);
     this.container.setAttribute("role", "application");
-    this.container.setAttribute("aria-label", `${key} map. ${KEYS}`);
+    this.container.setAttribute("aria-label", `${say(key)}. ${say("keys")}`);
     this.#addTiles();
+    Object.assign(leaflet.zoomControl.options, { zoomInTitle: say("zoomIn"), zoomOutTitle: say("zoomOut") });
+    leaflet.zoomControl.addTo(leaflet); // again, with those titles
     leaflet.on("move", () =>
       this.#lead((other) => other.setView(leaflet.getCenter(), leaflet.getZoom(), { animate: false })),
     );

@@ -2,6 +2,7 @@
 
 import { NO_ESTIMATE } from "./series.js";
 import { update, view, watch } from "./view.js";
+import { number, say } from "./words.js";
 
 const SIDES = [0, 1, 2];
 
@@ -11,10 +12,11 @@ function pairOf(first, second) {
     const other = b.verdict[area];
     return one === NO_ESTIMATE || other === NO_ESTIMATE ? 9 : 3 * other + one;
   });
+  const told = ({ short }, code) => say("labelled", { name: short, detail: verdicts[code].words });
   const cell = (one, other) => ({
     colour: scale.pairs[3 * b.tones[other] + a.tones[one]],
-    count: codes.filter((code) => code === 3 * other + one).length.toLocaleString("en"),
-    words: `${first.short}: ${verdicts[one].label.toLowerCase()}. ${second.short}: ${verdicts[other].label.toLowerCase()}`,
+    count: number(codes.filter((code) => code === 3 * other + one).length),
+    words: `${told(first, one)}. ${told(second, other)}`,
   });
   const cells = SIDES.flatMap((other) => SIDES.map((one) => cell(one, other)));
   const verdict = codes.map((code) => (code === 9 ? NO_ESTIMATE : 1));

@@ -1,19 +1,20 @@
 // The values that the tabs' templates ask for with `using`. Each is given its arguments, and a way to fill.
 
 import { clamp } from "./dom.js";
-import { peek } from "./files.js";
+import { peek, worded } from "./files.js";
 import { describe, select } from "./highlight.js";
 import { NO_ESTIMATE, figures } from "./series.js";
 import { view } from "./view.js";
+import { number, say } from "./words.js";
 
 const PAGE_ROWS = 25;
-const alphabet = new Intl.Collator("en", { numeric: true });
 
 /** One page of `all`, in the reader's order. Rows without the field come last. */
 function page(all, usual) {
   const asked = view.sort.replace(/^-/, "");
   const order = all.some((row) => Object.hasOwn(row, asked)) ? view.sort : usual;
   const [field, sign] = [order.replace(/^-/, ""), order.startsWith("-") ? -1 : 1];
+  const alphabet = new Intl.Collator(view.catalogue.locale, { numeric: true });
   const compare = (a, b) => (typeof a === "string" ? alphabet.compare(a, b) : a - b);
   const sorted = [
     ...all
@@ -24,8 +25,8 @@ function page(all, usual) {
   const last = Math.ceil(all.length / PAGE_ROWS);
   const at = clamp(Number.parseInt(view.page, 10) || 1, 1, last || 1);
   const [start, rows] = [(at - 1) * PAGE_ROWS, sorted.slice((at - 1) * PAGE_ROWS, at * PAGE_ROWS)];
-  const [from, to, of] = [start + 1, start + rows.length, all.length].map((n) => n.toLocaleString("en"));
-  const span = last > 1 && `${from}–${to} of ${of}`;
+  const [from, to, of] = [start + 1, start + rows.length, all.length].map((n) => number(n));
+  const span = last > 1 && say("span", { from, to, all: of });
   return { rows, order, span, previous: at > 1 ? at - 1 : "", next: at < last ? at + 1 : "" };
 }
 
@@ -43,7 +44,7 @@ export const SOURCES = {
     const { catalogue, first, tab } = view;
     try {
       const { folder } = catalogue.tabs[tab].shared ? catalogue : first;
-      return { state: "ready", content: fill(need(`${folder}/tab-${tab}.json`), {}) };
+      return { state: "ready", content: fill(need(worded(folder, `tab-${tab}`)), {}) };
     } catch (error) {
       if (error instanceof Absent) return { state: error.message };
       throw error;
@@ -90,7 +91,7 @@ export const SOURCES = {
     const place = (column) => `${50 + 50 * clamp(Math.log(column[at] / 100) / Math.log(reach), -1, 1)}%`;
     const values = (data) => ({
       ...figures(data, at),
-      difference: data.difference[at],
+      difference: number(data.p50[at] / 100 - 1, { style: "percent", signDisplay: "exceptZero" }),
       low: place(data.p10),
       mid: place(data.p50),
       high: place(data.p90),

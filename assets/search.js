@@ -1,20 +1,19 @@
 // The search box: a combobox over `find.js`.
 
 import { visit } from "./actions.js";
-import { announce, byId, count, el } from "./dom.js";
+import { announce, byId, el } from "./dom.js";
 import { retry } from "./files.js";
 import { bestMatches, searchFile } from "./find.js";
 import { view, watch } from "./view.js";
-
-const NOTHING = { ready: "No area matches", loading: "Loading…", unreachable: "Search could not be loaded" };
+import { say } from "./words.js";
 
 export function mountSearch() {
-  const list = el("ul", { id: "matches", role: "listbox", "aria-label": "Matching areas", hidden: "" });
+  const list = el("ul", { id: "matches", role: "listbox", "aria-label": say("matches"), hidden: "" });
   const input = el("input", {
     type: "search",
     role: "combobox",
-    placeholder: view.catalogue.searchHint,
-    "aria-label": "Find an area",
+    placeholder: say("searchHint"),
+    "aria-label": say("search"),
     "aria-controls": list.id,
     "aria-expanded": "false",
     "aria-autocomplete": "list",
@@ -38,12 +37,15 @@ export function mountSearch() {
     open(false);
     if (matchMedia("(pointer: coarse)").matches) input.blur(); // the keyboard would cover the result
     const via = place && place !== view.shapes.names[area];
-    visit(area, via ? `${place} is ${shared ? "partly " : ""}in this area.` : "");
+    visit(area, via ? say(shared ? "partly" : "inside", { place }) : "");
   }
 
   function option(match, at) {
     const [name, id] = [view.shapes.names[match.area], view.shapes.ids[match.area]];
-    const detail = match.place && match.place !== name ? `in ${name}` : id !== name && `code ${id}`;
+    const detail =
+      match.place && match.place !== name
+        ? say("in", { area: name })
+        : id !== name && say("code", { code: id });
     const details = el("small", {}, [detail, view.shapes.place(match.area)].filter(Boolean).join(" · "));
     return el(
       "li",
@@ -57,9 +59,9 @@ export function mountSearch() {
     const query = input.value.trim();
     state = searchFile().state;
     [matches, active] = [query && state === "ready" ? bestMatches(query) : [], 0];
-    const nothing = el("li", { role: "option", "aria-disabled": "true" }, NOTHING[state]);
+    const nothing = el("li", { role: "option", "aria-disabled": "true" }, say(state));
     list.replaceChildren(...(matches.length ? matches.map(option) : [nothing]));
-    if (query && state === "ready") announce(`${count(matches.length, "area")} found`);
+    if (query && state === "ready") announce(say("found", { count: matches.length }));
     open(Boolean(query) && document.activeElement === input);
     if (entered && matches.length) go(matches[0]);
   }

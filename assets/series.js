@@ -1,7 +1,8 @@
 // Chooses and fetches the series on screen, and reads one area's figures from them.
 
-import { peek } from "./files.js";
+import { peek, withWords } from "./files.js";
 import { update, view, watch } from "./view.js";
+import { number, ratio, say } from "./words.js";
 
 export const NAME_PARTS = ["cancer", "measure", "sex", "period"];
 export const NO_ESTIMATE = 3;
@@ -36,18 +37,18 @@ export const coloursOf = (data) => view.pair ?? ownColours(data);
 /** A number of people, from tenths. */
 function amount(tenths, signDisplay) {
   const maximumFractionDigits = Number(Math.abs(tenths) < 100);
-  return (tenths / 10).toLocaleString("en", { maximumFractionDigits, signDisplay }).replace("-", "−");
+  return number(tenths / 10, { maximumFractionDigits, signDisplay });
 }
 
 /** One area's figures as they are printed. They are blank where it has no estimate. */
 export function figures(data, area) {
   const code = data.verdict[area];
   const known = code !== NO_ESTIMATE;
-  const ratio = (percentile) => (data[percentile]?.[area] / 100).toFixed(2);
+  const shown = (percentile) => ratio(data[percentile]?.[area] / 100);
   const text = (words) => (known ? words : "");
   const people = (kind, sign) => {
     const [low, middle, high] = ["p10", "p50", "p90"].map((p) => amount(data[`${kind}_${p}`][area], sign));
-    return { [kind]: middle, [`${kind}Range`]: `${low} to ${high}` };
+    return { [kind]: middle, [`${kind}Range`]: say("range", { low, high }) };
   };
   return {
     ...view.catalogue.verdicts[code],
@@ -57,32 +58,32 @@ export function figures(data, area) {
     tone: data.tones[code],
     colour: pick(ownColours(data), area),
     ...(known && data.number_p50 && { ...people("number", "auto"), ...people("excess", "exceptZero") }),
-    ratio: text(ratio("p50")),
-    interval60: text(`${ratio("p20")}–${ratio("p80")}`),
-    interval80: text(`${ratio("p10")}–${ratio("p90")}`),
-    confidence: text(`${data.confidence?.[area]}%`),
+    ratio: text(shown("p50")),
+    interval60: text(`${shown("p20")}–${shown("p80")}`),
+    interval80: text(`${shown("p10")}–${shown("p90")}`),
+    confidence: text(number(data.confidence?.[area] / 100, { style: "percent" })),
   };
 }
 
 /** Such as "▲ SIR 1.23, likely above". */
 export function brief(series, area) {
-  const { known, sign, label, ratio } = figures(series.data, area);
-  return known ? `${sign} ${series.ratio} ${ratio}, ${label.toLowerCase()}` : label;
+  const { known, sign, label, words, ratio } = figures(series.data, area);
+  return known ? `${sign} ${series.ratio} ${ratio}, ${words}` : label;
 }
 
 /** For a screen reader. */
 export function spoken(area) {
   const { data } = view.first;
   const { known, interval60, interval80 } = figures(data, area);
-  const intervals = known ? ` 60% interval ${interval60}, 80% interval ${interval80}.` : "";
+  const intervals = known ? ` ${say("interval60")} ${interval60}, ${say("interval80")} ${interval80}.` : "";
   return `${view.shapes.names[area]}: ${brief(view.first, area)}.${intervals}`;
 }
 
 /** Title, colours and sentences change together: when the data is here, or else to say that it is not. */
 function follow(key, listing) {
   if (!listing) return update({ [key]: null });
-  const file = listing.status === "ready" ? peek(`${listing.folder}/series.json`) : null;
-  const steps = listing.steps && peek(`${listing.folder}/steps.json`);
+  const file = listing.status === "ready" ? peek(...withWords(listing.folder, "series")) : null;
+  const steps = listing.steps && peek(...withWords(listing.folder, "steps"));
   const at = key === "first" && steps ? listing.steps.indexOf(view.year) : -1;
   const needed = at < 0 ? file : steps;
   const [shown, status, year] = [view[key], needed?.state ?? listing.status, listing.steps?.[at]];

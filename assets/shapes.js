@@ -1,5 +1,7 @@
 // The areas' shapes on the server's grid, with what is needed to draw them and to find one.
 
+import { say } from "./words.js";
+
 export class Shapes {
   constructor({ steps, points, rings, anchors, outline, ...rest }) {
     Object.assign(this, rest);
@@ -100,7 +102,7 @@ export class Shapes {
   /** A bare code makes a poor heading. */
   heading(area) {
     const name = this.names[area];
-    return name === this.ids[area] && /^\d/.test(name) ? `Area ${name}` : name;
+    return name === this.ids[area] && /^\d/.test(name) ? say("unnamed", { code: name }) : name;
   }
 }
 

@@ -1,8 +1,9 @@
 // The wave plot: the pinned areas and the one under the pointer, each with its interval bars beneath.
 
-import { clamp, plain } from "./dom.js";
-import { NO_ESTIMATE, PERCENTILES, figures } from "./series.js";
+import { clamp, hoverLabel, plain } from "./dom.js";
+import { NO_ESTIMATE, PERCENTILES } from "./series.js";
 import { pinned, view } from "./view.js";
+import { intervalLines, say } from "./words.js";
 
 const ROW = 12; // pixels for each interval bar
 const ZERO = "0".charCodeAt(0);
@@ -40,13 +41,9 @@ function chosenWaves(hover) {
 }
 
 function hoverText({ series, area, dash }) {
-  const { ratio, interval60, interval80 } = figures(series.data, area);
-  return [
-    `<b>${plain(view.shapes.names[area])}</b>${dash ? " (second map)" : ""}`,
-    `${series.ratio} ${ratio}${view.catalogue.simulated ? " (simulated)" : ""}`,
-    `60% interval ${interval60}${series.approximate ? " (approximate)" : ""}`,
-    `80% interval ${interval80}`,
-  ].join("<br>");
+  const name = view.shapes.names[area] + (dash ? ` (${say("second")})` : "");
+  const percentiles = PERCENTILES.map((p) => series.data[p][area] / 100);
+  return hoverLabel(name, intervalLines(series.ratio, percentiles, series.approximate));
 }
 
 export function waveFigure(height, hover = null) {
@@ -71,7 +68,7 @@ export function waveFigure(height, hover = null) {
     const marker = { ...styles.marks.marker, line: { ...styles.marks.marker.line, color } };
     // Numbers tie each bar to its pin, so that colour is not the only signal.
     const side = at[4] < 0.8 * scale.axis ? 4 : 0;
-    const tag = `${wave.number ?? ""}${wave.dash ? " second map" : ""}`;
+    const tag = `${wave.number ?? ""}${wave.dash ? ` ${plain(say("second"))}` : ""}`;
     const text = at.map((_, point) => (point === side && waves.length > 1 ? ` ${tag} ` : ""));
     const labels = { text, textposition: `middle ${side ? "right" : "left"}`, textfont: { color, size: 10 } };
     return [

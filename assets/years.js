@@ -1,9 +1,10 @@
 // A trend's slider, and its chart over time.
 
-import { byId, el, plain } from "./dom.js";
+import { byId, el, hoverLabel } from "./dom.js";
 import { parseHighlight } from "./highlight.js";
 import { NO_ESTIMATE, PERCENTILES } from "./series.js";
 import { pinned, update, view, watch } from "./view.js";
+import { intervalLines, say } from "./words.js";
 
 const PLAY_MS = 700;
 
@@ -26,14 +27,14 @@ export function showYear(year) {
 
 export function mountSlider() {
   const move = () => showYear(view.first.steps[input.value]);
-  const input = el("input", { type: "range", "aria-label": "Year", oninput: move, onclick: move });
+  const input = el("input", { type: "range", "aria-label": say("year"), oninput: move, onclick: move });
   const label = el("b", { "aria-hidden": "true" });
   byId("slider").append(input, label);
   watch(["first"], () => {
     const { steps, year } = view.first ?? {};
     if (!steps) return pause();
     Object.assign(input, { max: steps.length - 1, value: Math.max(steps.indexOf(year), 0) });
-    label.textContent = year?.replace("-", "–") ?? "Year by year";
+    label.textContent = year?.replace("-", "–") ?? say("years");
     input.setAttribute("aria-valuetext", label.textContent);
   });
 }
@@ -75,11 +76,9 @@ export function timeFigure(hover = null) {
     });
     for (const points of banded ? [band(0, 4), band(1, 3)] : [])
       data.push({ ...traces.band, ...points, fill: "toself", fillcolor: `${colour}26` });
-    const hovertext = known.map((at) => {
-      const [p10, p20, p50, p80, p90] = rows[at].map((value) => value.toFixed(2));
-      const ratio = `${trend.maps[at].ratio} ${p50}${view.catalogue.simulated ? " (simulated)" : ""}`;
-      return `<b>${plain(name)}, ${trend.labels[at]}</b><br>${ratio}<br>60% interval ${p20}–${p80}<br>80% interval ${p10}–${p90}`;
-    });
+    const hovertext = known.map((at) =>
+      hoverLabel(`${name}, ${trend.labels[at]}`, intervalLines(trend.maps[at].ratio, rows[at])),
+    );
     data.push({ ...traces.curve, x, y: column(2), hovertext, line: { color: colour, width: 2, dash } });
   }
   const heights = data.flatMap(({ y, yaxis }) => (yaxis ? [] : y));

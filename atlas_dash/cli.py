@@ -215,6 +215,9 @@ def figures(
     area: Annotated[
         list[str] | None, Option(metavar="NAME", help="Draw this area's wave. Repeat it for more.")
     ] = None,
+    lang: Annotated[
+        str | None, Option(metavar="CODE", help="One of the atlas's languages. By default, the first.")
+    ] = None,
     shading: Annotated[bool, Option(help="Fade uncertain areas towards the average colour.")] = True,
     work: Work = None,
     jobs: Jobs = None,
@@ -225,8 +228,23 @@ def figures(
 
     check_figures(out, format=format, areas=area or ())
     bundle = bundle_of(open_source(source, work), jobs)
-    written = write_figures(bundle, out, format=format, areas=area or (), shading=shading, jobs=jobs)
+    written = write_figures(
+        bundle, out, format=format, areas=area or (), shading=shading, language=lang, jobs=jobs
+    )
     finish(bundle, out, written)
+
+
+@app.command()
+def translate(
+    config: Config, language: Annotated[str, Argument(help="A code, such as nl or pt-BR.")]
+) -> None:
+    """Start the file in which you translate your own texts, reword the page, or add a language."""
+    from atlas_dash.translate import write_catalogue
+    from model.atlas import Atlas
+
+    print(
+        f"Wrote {write_catalogue(Atlas(config), language)}. Fill it in, and list the language in `languages`."
+    )
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from atlas_dash import wording
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
 from model.core.errors import AtlasError, Problem
+from model.measures import MEASURES
 
 
 def require_ready(bundle: Bundle) -> None:
@@ -16,7 +17,10 @@ def require_ready(bundle: Bundle) -> None:
 
 def ratio_name(entry: Entry) -> str:
     terms = wording.terms(entry)
-    return wording.capital(terms.ratio_in_full) + f" ({terms.ratio})" * terms.ratio.isupper()
+    return (
+        wording.capital(terms.ratio_in_full)
+        + f" ({terms.ratio})" * MEASURES[entry.name.measure].terms(entry.event).ratio.isupper()
+    )
 
 
 def about(manifest: Manifest) -> dict[str, str]:

@@ -1,34 +1,64 @@
 """What the reader is told about a series, an area and a whole atlas. Plain words come first."""
 
-import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from model.bundle import table
 from model.bundle.format import Entry, Manifest
+from model.core.language import number, own, percent, phrase, say
 from model.core.scale import Scale
 from model.core.series import Floats
-from model.core.verdict import Verdict
 from model.measures import MEASURES
 from model.measures.base import Terms
 
-SEXES = {"male": "Males", "female": "Females", "persons": "Persons"}
-SIMULATED = f"{table.SIMULATED} data: these are not real cancer rates."
-PRIVATE = f"{table.PRIVATE} made from exact counts. Do not publish or share."
-PRIVATE_IMPORT = f"{table.PRIVATE} not cleared for release. Do not publish or share."
-APPROXIMATE = "Waves and some intervals are approximate: they were rebuilt from percentiles."
-NO_MAPS = "There are no maps in this atlas."
-NONE_LIKELY = "No area is clearly above or below average. Real differences may be too small to see."
-VERDICTS = ("Likely below", "Uncertain", "Likely above", "No estimate")  # by `Verdict`
-SIGNS = ("▼", "○", "▲", "")  # shapes that say what the colours say
-NO_CAUSE = "A pattern among areas does not show that one thing causes the other."
-NOT_A_RISK = "An area's figure is not a person's risk."
+SEXES = {"male": phrase("males"), "female": phrase("females"), "persons": phrase("persons")}
+SIMULATED = phrase("Simulated data: these are not real cancer rates.")
+PRIVATE = phrase("Private: made from exact counts. Do not publish or share.")
+PRIVATE_IMPORT = phrase("Private: not cleared for release. Do not publish or share.")
+APPROXIMATE = phrase("Waves and some intervals are approximate: they were rebuilt from percentiles.")
+NO_MAPS = phrase("There are no maps in this atlas.")
+NONE_LIKELY = phrase("No area is clearly above or below average. Real differences may be too small to see.")
+VERDICTS = (phrase("likely below"), phrase("uncertain"), phrase("likely above"), phrase("no estimate"))
+SIGNS = ("▼", "○", "▲", "")  # by `Verdict`: shapes that say what the colours say
+NO_CAUSE = phrase("A pattern among areas does not show that one thing causes the other.")
+NOT_A_RISK = phrase("An area's figure is not a person's risk.")
+AMONG = {
+    "male": phrase("{events} in males"),
+    "female": phrase("{events} in females"),
+    "persons": phrase("{events} in persons"),
+}
+SHARE_OF = {
+    "male": phrase("proportion of males"),
+    "female": phrase("proportion of females"),
+    "persons": phrase("proportion of persons"),
+}
 
 
 def terms(entry: Entry) -> Terms:
+    """In the reader's language."""
     usual = MEASURES[entry.name.measure].terms(entry.event)
-    return usual.turned if usual.turned and entry.basis.higher_is_better else usual
+    words, events = usual.turned if usual.turned and entry.basis.higher_is_better else usual, own(entry.event)
+    texts: dict[str, Any] = {
+        name: say(text, events=events) for name, text in vars(words).items() if isinstance(text, str)
+    }
+    return replace(words, **texts, turned=usual.turned)
+
+
+def verdict_label(verdict: int) -> str:
+    return capital(say(VERDICTS[verdict]))
+
+
+def grouping_title(column: str) -> str:
+    return capital(column.replace("_", " "))
+
+
+def marked(manifest: Manifest, text: str) -> str:
+    return say("{text} (simulated)", text=text) if manifest.simulated else text
+
+
+def source(text: str) -> str:
+    return say("Source: {source}", source=own(text)) if text else ""
 
 
 def scale(entry: Entry) -> Scale:
@@ -49,15 +79,15 @@ def period(entry: Entry) -> str:
 
 def subtitle(entry: Entry) -> str:
     """Such as "diagnoses in males, 2016"."""
-    parts = [
-        f"{terms(entry).events.lower()} {terms(entry).among} {SEXES[entry.name.sex].lower()}",
-        period(entry),
-    ]
-    return ", ".join(filter(None, [*parts, "" if entry.age_standardised else "not age-standardised"]))
+    words = terms(entry)
+    who = say((SHARE_OF if words.turned else AMONG)[entry.name.sex], events=words.events)
+    return ", ".join(
+        filter(None, [who, period(entry), "" if entry.age_standardised else say("not age-standardised")])
+    )
 
 
 def title(entry: Entry) -> str:
-    return f"{entry.name.cancer}: {subtitle(entry)}"
+    return say("{name}: {detail}", name=own(entry.name.cancer), detail=subtitle(entry))
 
 
 def all_imported(manifest: Manifest) -> bool:
@@ -66,7 +96,7 @@ def all_imported(manifest: Manifest) -> bool:
 
 def protection(manifest: Manifest) -> str:
     if all_imported(manifest) and manifest.protection:
-        return "These estimates were declared cleared for release, and are shown as they were given."
+        return say("These estimates were declared cleared for release, and are shown as they were given.")
     return str(manifest.protection)
 
 
@@ -77,16 +107,16 @@ def notices(manifest: Manifest, entry: Entry | None = None) -> list[str]:
         (PRIVATE_IMPORT if all_imported(manifest) else PRIVATE, manifest.private),
         (APPROXIMATE, entry is not None and entry.approximate),
     )
-    return [notice for notice, applies in wanted if applies]
+    return [say(notice) for notice, applies in wanted if applies]
 
 
 def why_no_map(entry: Entry) -> str:
     """Empty for a series that is ready."""
     opening = {
         "ready": "",
-        "pending": "This map is still being fitted. It will appear here when it is ready.",
-        "no_map": "There is no map for this choice.",
-        "failed": "This map is held back because its model could not be fitted reliably.",
+        "pending": say("This map is still being fitted. It will appear here when it is ready."),
+        "no_map": say("There is no map for this choice."),
+        "failed": say("This map is held back because its model could not be fitted reliably."),
     }[entry.status]
     return f"{opening} {entry.reason}".strip() if opening else ""
 
@@ -99,18 +129,18 @@ def hundredths(ratios: Floats) -> Floats:
     return rounded
 
 
-def _percent(ratio: float) -> int:
+def percent_change(ratio: float) -> int:
     return int(hundredths(np.array([ratio]))[0]) - 100
 
 
 def difference(ratio: float) -> str:
     """Such as "+23%"."""
-    percent = _percent(ratio)
-    return f"{percent:+,}%".replace("-", "−") if percent else "0%"
+    change = percent_change(ratio)
+    return "+" * (change > 0) + percent(change / 100)
 
 
-def interval(low: float, high: float) -> str:
-    return f"{low:.2f}–{high:.2f}"
+def interval(low: float, high: float, decimals: int = 2) -> str:
+    return f"{number(low, decimals)}–{number(high, decimals)}"
 
 
 def confidence_percent(confidence: Floats) -> Floats:
@@ -120,78 +150,47 @@ def confidence_percent(confidence: Floats) -> Floats:
 
 def amount(value: float) -> str:
     """A count that was estimated: whole numbers, except close to zero."""
-    rounded = round(value, 1 if abs(value) < 9.95 else None) + 0  # adding zero drops the sign of -0.0
-    return f"{rounded:,}".removesuffix(".0").replace("-", "−")
+    return number(value, int(abs(value) < 9.95), trim=True)
+
+
+def shown_share(entry: Entry, ratio: Any) -> Any:
+    """An indicator's proportion, with one more decimal where the whole map's is near an end."""
+    return np.round(np.minimum((entry.national.proportion or np.nan) * ratio, 1), 2 + _near_an_end(entry))
+
+
+def _near_an_end(entry: Entry) -> bool:
+    return not 0.1 < (entry.national.proportion or 0) < 0.9
 
 
 def percentage(entry: Entry, ratio: float) -> str:
-    """An indicator's, with a decimal where the whole map's is near either end. It is empty for any other."""
-    whole = entry.national.proportion
-    return f"{min(whole * ratio, 1):.{int(not 0.1 < whole < 0.9)}%}" if whole else ""
+    """Empty for any but an indicator."""
+    return percent(shown_share(entry, ratio), _near_an_end(entry)) if entry.national.proportion else ""
 
 
 def counted(entry: Entry) -> str:
     """Such as "diagnoses a year"."""
-    return terms(entry).extra + " a year" * bool(entry.years)
-
-
-def sentence(manifest: Manifest, entry: Entry, ratio: float, verdict: Verdict, rising: int = 0) -> str:
-    """One area's result, to stand under its name. For a change, `rising` is its own rate's side."""
-    label = "Simulated: " if manifest.simulated else ""
-    if verdict == Verdict.NO_ESTIMATE or math.isnan(ratio):
-        return f"{label}There is no estimate for this area. That does not mean that it is average."
-    percent = _percent(ratio)
-    if terms(entry).over_time:
-        return label + _change_sentence(manifest, entry, percent, verdict, rising)
-    if percent >= 100:
-        size = f"{1 + percent / 100:.1f} times"
-    elif percent:
-        size = f"{abs(percent)}% {'above' if percent > 0 else 'below'}"
-    else:
-        size = "within 1% of"
-    words = terms(entry)
-    ending = f"but this is uncertain: {words.uncertain}"
-    if verdict != Verdict.UNCERTAIN:
-        meaning = words.above if verdict == Verdict.ABOVE else words.below
-        ending = "and this is likely a real difference" + f": {meaning}" * bool(meaning)
-    rate = words.rate + ("" if entry.age_standardised else " (not age-standardised)")
-    if share := percentage(entry, ratio):
-        size = f"{share}, which is {size}"
-    return f"{label}The {rate} here is estimated to be {size} the {manifest.average}, {ending}."
-
-
-def _moved(percent: int) -> str:
-    return f"{'risen' if percent > 0 else 'fallen'} by {abs(percent)}%" if percent else "moved by under 1%"
-
-
-def _change_sentence(manifest: Manifest, entry: Entry, percent: int, verdict: Verdict, rising: int) -> str:
-    """Rising against the average and rising are different things, so each has its own sentence."""
-    rate = terms(entry).rate + ("" if entry.age_standardised else " (not age-standardised)")
-    sure = "but this is uncertain" if verdict == Verdict.UNCERTAIN else "and this is likely real"
-    moved = f"has {_moved(percent)}"
-    if entry.national.change is None:
-        against = f"Against the {manifest.average}, the {rate} here {moved} in ten years, {sure}."
-        return f"{against} That does not say whether the rate itself is rising or falling."
-    own = ("is likely falling", "could be rising or falling", "is likely rising")[rising + 1]
-    average = f"The {manifest.average} has {_moved(_percent(entry.national.change))} in ten years"
-    return f"The {rate} here {own}. {average}. Relative to that, this area {moved}, {sure}."
+    return say("{events} a year", events=terms(entry).extra) if entry.years else terms(entry).extra
 
 
 def national_figures(entry: Entry) -> list[tuple[str, str]]:
     """Each figure for the whole map, with its caption."""
-    national, events = entry.national, terms(entry).events.lower()
-    figures, standardised = [], "not " * (not entry.age_standardised) + "age-standardised"
+    national, events, figures = entry.national, terms(entry).events, []
+    how = say("age-standardised") if entry.age_standardised else say("not age-standardised")
     if national.per_year is not None:
-        figures.append((amount(national.per_year), f"{events} a year"))
+        figures.append((amount(national.per_year), say("{events} a year", events=events)))
     elif national.total is not None:
-        figures.append((amount(national.total), f"{events} in all"))
+        figures.append((amount(national.total), say("{events} in all", events=events)))
     if national.rate is not None:
-        ages = f" aged {national.ages.replace('-', '–')}" if national.ages else ""
-        figures.append((f"{national.rate:,.1f}", f"per 100,000{ages}, {standardised}"))
+        per = (
+            say("per 100,000 aged {ages}", ages=dashed(national.ages))
+            if national.ages
+            else say("per 100,000")
+        )
+        figures.append((number(national.rate, 1), f"{per}, {how}"))
     if national.proportion:
-        figures.append((percentage(entry, 1), "of people"))
+        figures.append((percentage(entry, 1), say("of people")))
     if national.change is not None:
-        figures.append((difference(national.change), f"in the rate in ten years, {standardised}"))
+        figures.append((difference(national.change), f"{say('in the rate in ten years')}, {how}"))
     if national.relative_survival is not None:
-        figures.append((f"{national.relative_survival:.0%}", "five-year relative survival"))
+        figures.append((percent(national.relative_survival), say("five-year relative survival")))
     return figures

@@ -158,7 +158,7 @@ def median(measure: Callable[[int], float], repeats: int = REPEATS) -> float:
 def catalogue(address: str) -> dict:
     with urlopen(address) as page:
         edition = re.findall('name="edition" content="(.*?)"', page.read().decode())[0]
-    with urlopen(f"{address}{edition}/catalogue.json") as listing:
+    with urlopen(f"{address}{edition}/en/catalogue.json") as listing:
         return json.load(listing)
 
 
@@ -177,7 +177,8 @@ def time_atlas(browser: Browser, address: str) -> dict[str, float]:
     cold = median(switch)
     visit = opened + (megabytes(page) - opened) / REPEATS
     for series in catalogue(address)["series"]:
-        page.request.get(f"{address}{series['folder']}/series.json", headers={"Accept-Encoding": "br"})
+        for name in ("series.json", "en/series.json"):
+            page.request.get(f"{address}{series['folder']}/{name}", headers={"Accept-Encoding": "br"})
     warm = median(lambda turn: switch(REPEATS + turn))
 
     def hover(turn: int) -> float:

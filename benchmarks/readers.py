@@ -32,10 +32,10 @@ def read(address: str, catalogue: dict, seed: int) -> tuple[list[float], int]:
         random.Random(seed),
         [one["folder"] for one in catalogue["series"] if one["status"] == "ready"],
     )
-    paths = ["", f"{catalogue['folder']}/catalogue.json"]
-    paths += [f"{catalogue['frame']}/{name}.json" for name in ("layout", "map", "search")]
-    paths += [f"{rng.choice(ready)}/series.json" for _ in range(SWITCHES)]
-    paths.append(f"{rng.choice(ready)}/tab-{rng.choice(['table', 'about'])}.json")
+    paths = ["", f"{catalogue['folder']}/en/catalogue.json"]
+    paths += [f"{catalogue['frame']}/{name}.json" for name in ("en/layout", "map", "en/map", "search")]
+    paths += [f"{one}/{part}series.json" for one in rng.choices(ready, k=SWITCHES) for part in ("", "en/")]
+    paths.append(f"{rng.choice(ready)}/en/tab-{rng.choice(['table', 'about'])}.json")
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
     seconds, errors = [], 0
     for path in paths:

@@ -11,6 +11,7 @@ callback takes two more turns of the event loop and about twice the work.
 from collections.abc import Callable
 from typing import Any
 
+from babel import Locale
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc
 
 from atlas_dash import wording
@@ -18,6 +19,7 @@ from atlas_dash.dashboard import cards
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import tabs
 from atlas_dash.dashboard.templates import Template, given, same, slot, when
+from model.core.language import named, say, spoken
 
 # What the reader can set, with its default. Each is text, and is kept in the address.
 SETTINGS = {
@@ -82,11 +84,15 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
     def options(labels: dict[str, str]) -> list[dict[str, str]]:
         return [{"value": value, "label": label} for value, label in labels.items()]
 
-    verdicts = {str(code): label for code, label in enumerate(wording.VERDICTS)}
+    verdicts = {str(code): wording.verdict_label(code) for code in range(len(wording.VERDICTS))}
     groups = {
-        f"{name}:{label}": f"{grouping.title}: {label}"
+        f"{name}:{label}": say("{name}: {detail}", name=named(grouping.title), detail=named(label))
         for name, grouping in edition.groupings.items()
         for label in grouping.labels
+    }
+    languages = {
+        code: wording.capital(Locale.parse(code, sep="-").display_name or code)
+        for code in edition.manifest.languages
     }
     lines = {f"group:{key}": label for key, label in groups.items()}
     series = {entry.name.slug: wording.title(entry) for entry in edition.manifest.series}
@@ -95,19 +101,20 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
         "period": (slot("choices.period"), slot("picked.name.period")),
         "second": (given("beside", options(series), []), slot("beside")),
         "show": (_ways_to_show(options), slot("shown")),
+        "lang": (options(languages), spoken().code),
         "zoom": (slot("zooms"), ""),
         "highlight": (
-            given("first.steps", options({"": "Add a group…"} | lines), []),
+            given("first.steps", options({"": say("Add a group…")} | lines), []),
             given("traced", slot("highlight"), ""),
         ),
-        "verdict": (options({"": "Any verdict"} | verdicts), slot("verdict")),
-        "group": (same("tab", "table", options({"": "Any group"} | groups), []), slot("group")),
+        "verdict": (options({"": say("Any verdict")} | verdicts), slot("verdict")),
+        "group": (same("tab", "table", options({"": say("Any group")} | groups), []), slot("group")),
     }
 
 
 def _ways_to_show(options: Callable[[dict[str, str]], Template]) -> Template:
-    numbers = {"number": "Numbers of people", "excess": "Extra people"}
-    usual, pair = {"": "Ratios"}, {"pair": "Both in one map"}
+    numbers = {"number": say("Numbers of people"), "excess": say("Extra people")}
+    usual, pair = {"": say("Ratios")}, {"pair": say("Both in one map")}
     return given(
         "first.data.number_p50",
         given("second", options(usual | pair | numbers), options(usual | numbers)),
@@ -137,13 +144,13 @@ def _around_the_maps(edition: Edition) -> Outputs:
         "atlas.className": given("second", given("pair", "comparing paired", "comparing"), "single"),
         "map-section.className": given("shapes.zoomButtons", "with-buttons", ""),
         "zooms.children": cards.zooms(),
-        "compare.children": given("second", "Stop comparing", "Compare maps"),
+        "compare.children": given("second", say("Stop comparing"), say("Compare maps")),
         "download.hidden": given("first.data", False, True),
         "saves.children": cards.saves(edition),
         "heading.children": cards.heading(),
         "years.hidden": given("first.steps", False, True),
         "change.aria-pressed": given("first.year", "false", "true"),
-        "play.children": given("playing", "Pause", "Play"),
+        "play.children": given("playing", say("Pause"), say("Play")),
         "second-map.hidden": given("second", False, True),
         "first-overlay.children": cards.overlay("first"),
         "second-overlay.children": cards.overlay("second"),
@@ -167,9 +174,11 @@ def _side(edition: Edition) -> Outputs:
         "pins.children": cards.pins(),
         "tab-content.aria-labelledby": f"tab-{slot('tab')}",
         "charts.hidden": same("tab", "charts", False, True),
-        "vplot-kind.children": given("pair", " scatter plot", " V-plot"),
+        "vplot-kind.children": given("pair", " " + say("scatter plot"), " " + say("V-plot")),
         "zones.children": cards.zones(),
-        "chart-failure.children": when("plotly", {"failed": cards.failure("The charts")}),
+        "chart-failure.children": when(
+            "plotly", {"failed": cards.failure(say("The charts could not be loaded."))}
+        ),
         "vplot-plot.children": when("plotly", {"ready": cards.v_plot()}),
         "wave-plot.children": when("plotly", {"ready": cards.wave_plot(edition.manifest)}),
         "wave-section.hidden": given("first.year", True, False),
@@ -177,7 +186,9 @@ def _side(edition: Edition) -> Outputs:
         "time-plot.children": given("first.steps", when("plotly", {"ready": cards.time_plot()})),
         "time-note.children": cards.time_note(),
         "charts.className": given("first.steps", given("first.year", "", "three"), ""),
-        "wave-kind.children": given("first.approximate", " approximate wave", " wave plot"),
+        "wave-kind.children": given(
+            "first.approximate", " " + say("approximate wave"), " " + say("wave plot")
+        ),
         "depth.hidden": same("tab", "charts", True, False),
         "table-filter.hidden": same("tab", "table", given("first.data", False, True), True),
     }
@@ -188,7 +199,7 @@ def _area() -> Outputs:
         "area.children": cards.area(),
         "wave-note.children": given(
             "area",
-            given("area.results.0.known", None, given("first.data", "No estimate to show")),
-            "Choose an area to see how sure its estimate is",
+            given("area.results.0.known", None, given("first.data", say("No estimate to show"))),
+            say("Choose an area to see how sure its estimate is"),
         ),
     }

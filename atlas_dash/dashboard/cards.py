@@ -8,17 +8,18 @@ from atlas_dash import colours, wording
 from atlas_dash.dashboard import figures, guide
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import note, verdict_label
-from atlas_dash.dashboard.templates import Template, button, each, given, same, slot, tag, using, when
+from atlas_dash.dashboard.templates import Template, button, each, filled, given, same, slot, tag, using, when
 from model.bundle.format import Manifest
+from model.core.language import own, phrase, say
 from model.core.scale import RATIO
 from model.core.verdict import Verdict
 
-STOPPED = "The server has stopped answering, so no more maps are arriving."
+STOPPED = phrase("The server has stopped answering, so no more maps are arriving.")
 CIRCLES = {
-    "number": f"Circles are modelled {slot('first.counted')}. Their colour is the ratio. ",
-    "excess": f"Circles are {slot('first.counted')} above or below the average, as their colour says. ",
+    "number": phrase("Circles are modelled {events}. Their colour is the ratio."),
+    "excess": phrase("Circles are {events} above or below the average, as their colour says."),
 }
-LIKELY = "“Likely” means that the 60% interval leaves out 1."
+LIKELY = phrase("“Likely” means that the 60% interval leaves out 1.")
 
 
 def switcher(part: str) -> Template:
@@ -27,25 +28,27 @@ def switcher(part: str) -> Template:
 
 
 def progress() -> Template:
-    fitting = f"Fitting maps: {slot('fitting.done')} of {slot('fitting.all')} done"
-    return given("fitting", given("stopped", STOPPED, fitting))
+    fitting = say("Fitting maps: {done} of {all} done", done=slot("fitting.done"), all=slot("fitting.all"))
+    return given("fitting", given("stopped", say(STOPPED), fitting))
 
 
 def alert() -> Template:
     texts = {
-        "absent": f"This atlas has no map for “{slot('alert.asked')}”, so another is shown.",
-        "lost": f"This atlas has no area “{slot('alert.asked')}”, so it is not pinned.",
-        "renewing": "A new edition of this atlas has been published. Loading it…",
-        "renewed": "A new edition of this atlas has been published, and this page now shows it. "
-        "Ask again for any download that did not arrive.",
-        "unsaved": "The download failed. Check your connection, and try again.",
+        "absent": say("This atlas has no map for “{asked}”, so another is shown.", asked=slot("alert.asked")),
+        "lost": say("This atlas has no area “{asked}”, so it is not pinned.", asked=slot("alert.asked")),
+        "renewing": say("A new edition of this atlas has been published. Loading it…"),
+        "renewed": say(
+            "A new edition of this atlas has been published, and this page now shows it. "
+            "Ask again for any download that did not arrive."
+        ),
+        "unsaved": say("The download failed. Check your connection, and try again."),
     }
-    parts = [tag(html.P, when("alert.kind", texts)), button("Dismiss", "alert", className="tool")]
+    parts = [tag(html.P, when("alert.kind", texts)), button(say("Dismiss"), "alert", className="tool")]
     return given("alert", parts)
 
 
 def failure(what: str) -> Any:
-    parts = [f"{what} could not be loaded. ", button("Try again", "retry", className="tool")]
+    parts = [f"{what} ", button(say("Try again"), "retry", className="tool")]
     return tag(html.P, parts, className="message", role="alert")
 
 
@@ -54,10 +57,12 @@ def tour(manifest: Manifest) -> Template:
     for at, (target, title, text) in enumerate(steps):
         more = at + 1 < len(steps)
         foot = [
-            tag(html.Span, f"{at + 1} of {len(steps)}"),
-            button("Close", "tour", className="tool"),
-            button("Back", "tour", str(at - 1), className="tool", hidden=not at),
-            button("Next" if more else "Done", "tour", str(at + 1) * more, className="tool primary"),
+            tag(html.Span, say("{step} of {steps}", step=at + 1, steps=len(steps))),
+            button(say("Close"), "tour", className="tool"),
+            button(say("Back"), "tour", str(at - 1), className="tool", hidden=not at),
+            button(
+                say("Next") if more else say("Done"), "tour", str(at + 1) * more, className="tool primary"
+            ),
         ]
         cases[str(at)] = [
             tag(html.H2, title, id="tour-title", data_target=target),
@@ -72,21 +77,27 @@ def zooms() -> Template:
 
 
 def saves(edition: Edition) -> Template:
-    areas = given("highlighted", "The highlighted areas' estimates (CSV)", "All areas' estimates (CSV)")
-    wave = ["The wave plot as an image", given("pins.length", None, " (pin an area first)")]
+    areas = given(
+        "highlighted", say("The highlighted areas' estimates (CSV)"), say("All areas' estimates (CSV)")
+    )
+    wave = [say("The wave plot as an image"), given("pins.length", None, f" ({say('pin an area first')})")]
     return [
-        button(given("second", "Both maps as an image", "This map as an image"), "image", "map"),
-        button(given("pair", "The scatter plot as an image", "The V-plot as an image"), "image", "vplot"),
+        button(given("second", say("Both maps as an image"), say("This map as an image")), "image", "map"),
+        button(
+            given("pair", say("The scatter plot as an image"), say("The V-plot as an image")),
+            "image",
+            "vplot",
+        ),
         given("first.year", None, button(wave, "image", "wave", disabled=given("pins.length", False, True))),
-        given("first.trend", button("The chart over time as an image", "image", "time")),
+        given("first.trend", button(say("The chart over time as an image"), "image", "time")),
         button(areas, "csv", "areas"),
-        button("The groups' estimates (CSV)", "csv", "groups", hidden=not edition.groupings),
+        button(say("The groups' estimates (CSV)"), "csv", "groups", hidden=not edition.groupings),
     ]
 
 
 def heading() -> Template:
-    title = [tag(html.B, f"{slot('first.name.cancer')}:"), f" {slot('first.subtitle')}"]
-    return given("first", title, "No maps")
+    title = [tag(html.B, f"{slot('first.labels.cancer')}:"), f" {slot('first.subtitle')}"]
+    return given("first", title, say("No maps"))
 
 
 def overlay(which: str) -> Template:
@@ -98,21 +109,25 @@ def overlay(which: str) -> Template:
     why = slot(f"{which}.message")
     states = {
         "ready": given(f"{which}.data.remark", tag(html.P, slot(f"{which}.data.remark"), className="remark")),
-        "loading": message("Loading this map…"),
-        "unreachable": failure("This map"),
-        "pending": message(given("stopped", STOPPED, why)),
+        "loading": message(say("Loading this map…")),
+        "unreachable": failure(say("This map could not be loaded.")),
+        "pending": message(given("stopped", say(STOPPED), why)),
     }
     words = f"{slot('highlighted.words')}: {slot('highlighted.count')}"
-    clear = button([tag(html.Span, words), tag(html.B, "Clear")], "clear", className="highlighted")
+    clear = button([tag(html.Span, words), tag(html.B, say("Clear"))], "clear", className="highlighted")
     parts = [
         when(f"{which}.status", states, message(why)),
         given(f"{which}.data", given("highlighted", clear)) if which == "first" else None,
     ]
-    return given(which, parts, message(wording.NO_MAPS) if which == "first" else None)
+    return given(which, parts, message(say(wording.NO_MAPS)) if which == "first" else None)
+
+
+def circles_note() -> Template:
+    return when("shown", {name: say(text, events=slot("first.counted")) for name, text in CIRCLES.items()})
 
 
 def map_note() -> Template:
-    return given("pair", wording.NO_CAUSE, [when("shown", CIRCLES), slot("shadingNote")])
+    return given("pair", say(wording.NO_CAUSE), [circles_note(), " ", slot("shadingNote")])
 
 
 def legend(manifest: Manifest) -> Template:
@@ -122,14 +137,14 @@ def legend(manifest: Manifest) -> Template:
     ramps = [f"linear-gradient(to {side}, {', '.join(colours.STOPS)})" for side in ("left", "right")]
     scale = [
         given("which", tag(html.B, slot("which"))),
-        row("ends", [slot("ends.0"), wording.capital(manifest.average), slot("ends.1")]),
+        row("ends", [slot("ends.0"), wording.capital(own(manifest.average)), slot("ends.1")]),
         tag(html.Div, className="ramp", style={"background": given("flipped", *ramps)}),
         row("ticks", RATIO.legend),
     ]
     patch = tag(html.Span, className="hatched", style={"backgroundColor": colours.NO_ESTIMATE})
     return [
         given("pair", _pair_key(), each("legends", tag(html.Div, scale, className="scale"))),
-        tag(html.Div, [patch, wording.VERDICTS[Verdict.NO_ESTIMATE]], className="no-estimate"),
+        tag(html.Div, [patch, wording.verdict_label(Verdict.NO_ESTIMATE)], className="no-estimate"),
     ]
 
 
@@ -149,18 +164,21 @@ def _pair_key() -> Any:
         )
         return tag(html.Td, choose)
 
-    across = [tag(html.Th, wording.VERDICTS[code], scope="col") for code in range(3)]
+    across = [tag(html.Th, wording.verdict_label(code), scope="col") for code in range(3)]
     rows = [
         tag(
             html.Tr,
             [
-                tag(html.Th, wording.VERDICTS[second], scope="row"),
+                tag(html.Th, wording.verdict_label(second), scope="row"),
                 *(cell(first, second) for first in range(3)),
             ],
         )
         for second in (2, 1, 0)
     ]
-    title = tag(html.Caption, f"Across: {slot('first.short')}. Down: {slot('second.short')}.")
+    title = tag(
+        html.Caption,
+        say("Across: {first}. Down: {second}.", first=slot("first.short"), second=slot("second.short")),
+    )
     return tag(
         html.Table,
         [title, tag(html.Tbody, [tag(html.Tr, [tag(html.Td), *across]), *rows])],
@@ -172,7 +190,7 @@ def national(manifest: Manifest) -> Template:
     meter = tag(html.Span, className=f"meter {slot('meter')}", aria_hidden="true")
     figure = [tag(html.B, [given("meter", meter), slot("value")]), tag(html.Span, slot("caption"))]
     return [
-        tag(html.H2, "All areas together" + " (simulated)" * manifest.simulated),
+        tag(html.H2, wording.marked(manifest, say("All areas together"))),
         each("first.national", tag(html.Div, figure, className="figure")),
     ]
 
@@ -184,22 +202,23 @@ def area() -> Template:
     numbers = [
         verdict_label(),
         figure(slot("series.ratio"), "ratio"),
-        figure("60% interval", "interval60"),
-        figure("80% interval", "interval80"),
-        figure("Confidence", "confidence"),
-        given("narrowly", tag(html.Span, LIKELY)),
+        figure(say("60% interval"), "interval60"),
+        figure(say("80% interval"), "interval80"),
+        figure(say("Confidence"), "confidence"),
+        given("narrowly", tag(html.Span, say(LIKELY))),
     ]
+    modelled = say(
+        "About {number} {events} ({range})", events=slot("series.counted"), range=slot("numberRange")
+    )
+    extra = say("{number} against the average ({range})", range=slot("excessRange"))
     people = [
-        tag(
-            html.Span,
-            ["About ", tag(html.B, slot("number")), f" {slot('series.counted')} ({slot('numberRange')})"],
-        ),
-        tag(html.Span, [tag(html.B, slot("excess")), f" against the average ({slot('excessRange')})"]),
+        tag(html.Span, filled(text, number=tag(html.B, slot(field))))
+        for text, field in ((modelled, "number"), (extra, "excess"))
     ]
     absent = {
-        "loading": "Loading…",
-        "unreachable": "This map could not be loaded.",
-        "pending": given("stopped", STOPPED, slot("series.message")),
+        "loading": say("Loading…"),
+        "unreachable": say("This map could not be loaded."),
+        "pending": given("stopped", say(STOPPED), slot("series.message")),
     }
     result = [
         given("second", tag(html.H3, slot("series.title"))),
@@ -215,18 +234,20 @@ def area() -> Template:
         given("area.via", tag(html.P, slot("area.via"), className="via")),
         given(
             "area.unpinned",
-            tag(html.P, "Five areas are already pinned. Unpin one to pin this.", className="via"),
+            tag(html.P, say("Five areas are already pinned. Unpin one to pin this."), className="via"),
         ),
         each("area.results", tag(html.Div, result, className="result-text")),
     ]
     invitation = tag(
         html.P,
-        "Search for it, or point at the map. Click or tap an area to pin it, and pin up to five to compare "
-        "them.",
+        say(
+            "Search for it, or point at the map. Click or tap an area to pin it, and pin up to five to "
+            "compare them."
+        ),
         className="invitation",
     )
     head = [
-        tag(html.H2, given("area", slot("area.name"), "How does your area compare?"), id="area-name"),
+        tag(html.H2, given("area", slot("area.name"), say("How does your area compare?")), id="area-name"),
         tag(html.Span, slot("area.place"), id="area-place"),
     ]
     return [
@@ -242,10 +263,10 @@ def pins() -> Template:
             [tag(html.I, slot("number")), tag(html.Span, name)],
             "visit",
             position,
-            title=f"Show {name}",
+            title=say("Show {name}", name=name),
             aria_pressed=same("chosen", position),
         ),
-        button("×", "unpin", position, className="unpin", aria_label=f"Unpin {name}"),
+        button("×", "unpin", position, className="unpin", aria_label=say("Unpin {name}", name=name)),
     ]
     return each("pinned", tag(html.Span, chip, className="pin", style={"--colour": slot("colour")}))
 
@@ -254,11 +275,11 @@ def zones() -> Template:
     """The counts of each verdict, which also highlight those areas without any dragging."""
     buttons = [
         button(
-            [tag(html.B, slot(f"first.data.counts.{code}")), f" {wording.VERDICTS[code].lower()}"],
+            [tag(html.B, slot(f"first.data.counts.{code}")), f" {say(wording.VERDICTS[code])}"],
             "highlight",
             same("highlight", f"verdict:{code}", "", f"verdict:{code}"),
             className=f"zone verdict verdict-{slot(f'first.data.tones.{code}')}",
-            title="Highlight these areas on the map",
+            title=say("Highlight these areas on the map"),
             aria_pressed=same("highlight", f"verdict:{code}"),
             data_sign=wording.SIGNS[code],
             data_key=code,
@@ -277,7 +298,7 @@ def v_plot() -> Any:
 def wave_plot(manifest: Manifest) -> Any:
     config: Any = figures.CONFIG
     return dcc.Graph(
-        id="wave-graph", figure=figures.wave_plot(manifest.average), config=config, responsive=True
+        id="wave-graph", figure=figures.wave_plot(own(manifest.average)), config=config, responsive=True
     )
 
 
@@ -289,12 +310,14 @@ def time_plot() -> Any:
 
 
 def time_note() -> Template:
-    states = {"loading": "Loading…", "unreachable": failure("The years")}
-    return when("first.stepsState", states, given("pins.length", None, given("traced", None, "Pin an area")))
+    states = {"loading": say("Loading…"), "unreachable": failure(say("The years could not be loaded."))}
+    return when(
+        "first.stepsState", states, given("pins.length", None, given("traced", None, say("Pin an area")))
+    )
 
 
 def panel() -> Template:
     """The open tab's saved components."""
-    states = {"loading": note("Loading…"), "unreachable": failure("This tab")}
+    states = {"loading": note(say("Loading…")), "unreachable": failure(say("This tab could not be loaded."))}
     shown = using("panel", when("state", states, slot("content")))
-    return same("tab", "charts", None, given("first", shown, note(wording.NO_MAPS)))
+    return same("tab", "charts", None, given("first", shown, note(say(wording.NO_MAPS))))

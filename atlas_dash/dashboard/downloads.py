@@ -8,7 +8,7 @@ from atlas_dash.export.write import csv_bytes, notice
 from model.bundle import table as long_table
 from model.bundle.format import OPTIONAL_COLUMNS, Entry
 from model.bundle.read import Bundle
-from model.core.verdict import group_verdicts, verdicts
+from model.core.verdict import Verdict, group_verdicts, verdicts
 
 
 def areas_csv(bundle: Bundle, entry: Entry) -> bytes:
@@ -28,5 +28,5 @@ def groups_csv(bundle: Bundle, entry: Entry) -> bytes:
 
 
 def _finished(table: pd.DataFrame, calls: np.ndarray, bundle: Bundle, entry: Entry) -> bytes:
-    labels = np.array(wording.VERDICTS)[calls]
+    labels = np.array([wording.verdict_label(verdict) for verdict in Verdict])[calls]
     return csv_bytes(table.assign(verdict=labels, notice=notice(bundle.manifest, entry)))

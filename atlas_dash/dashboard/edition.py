@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 import atlas_dash
 import model
-from atlas_dash.wording import capital
+from atlas_dash.wording import grouping_title
 from model.bundle.format import SITE, Entry, file_digest
 from model.bundle.read import Bundle
 from model.core.resources import shipped
@@ -36,7 +36,7 @@ def folder_for(*parts: object) -> str:
 
 @cache
 def libraries_folder() -> str:
-    return folder_for(*map(version, ("dash", "dash-leaflet", "plotly")))
+    return folder_for(*map(version, ("babel", "dash", "dash-leaflet", "plotly")))
 
 
 @cache
@@ -48,6 +48,7 @@ def assets() -> list[Path]:
 def code_folder() -> str:
     """Part of every other name, so that an upgrade reaches browsers that kept the old files."""
     sources = [path for package in (atlas_dash, model) for path in Path(package.__path__[0]).rglob("*.py")]
+    sources += (shipped("data") / "locales").iterdir()
     return folder_for(libraries_folder(), sorted(file_digest(p.read_bytes()) for p in (*assets(), *sources)))
 
 
@@ -55,6 +56,7 @@ class Edition:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.manifest = manifest = bundle.manifest
+        self.languages = [manifest.language(code) for code in manifest.languages]
         # The frame is what stays the same while series are being fitted.
         fixed = {"series": {"__all__": {"name", "event", "basis", "age_standardised"}}}
         self.frame_folder = folder_for(
@@ -72,14 +74,12 @@ class Edition:
         groupings = {}
         for name, column in self.bundle.groups.items():
             labels = natsorted(column.dropna().unique(), alg=ns.IGNORECASE)
-            title = str(name).replace("_", " ")
             codes = pd.Index(labels, dtype=object).get_indexer(column).astype(np.int64)
             if labels:
-                groupings[str(name)] = Grouping(capital(title), labels, codes)
+                groupings[str(name)] = Grouping(grouping_title(str(name)), labels, codes)
         return groupings
 
     @cached_property
-    def known_by(self) -> str:
-        """What a reader can find an area by."""
-        names = self.bundle.names
-        return "code" if (names == names.index).all() else "name or code"
+    def has_names(self) -> bool:
+        """Otherwise a reader can find an area only by its code."""
+        return bool((self.bundle.names != self.bundle.names.index).any())

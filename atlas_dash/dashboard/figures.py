@@ -7,9 +7,11 @@ import html
 from typing import Any
 
 import numpy as np
+from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from atlas_dash import colours
 from atlas_dash.colours import INK, MUTED, RULE
+from model.core.language import number, percent, say, spoken
 from model.core.scale import RATIO
 from model.core.verdict import LIKELY
 
@@ -27,6 +29,11 @@ HOVER = {
     "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "white"}, "align": "left"},
 }
 CONFIG = {"displayModeBar": False, "showSendToCloud": False, "doubleClick": False, "showTips": False}
+
+
+def plain(text: str) -> str:
+    """plotly reads tags in its labels."""
+    return html.escape(text, quote=False)
 
 
 def for_browser(average: str) -> dict[str, Any]:
@@ -71,9 +78,9 @@ def v_plot(*, flipped: bool = False) -> Figure:
         "range": [-13, 104],
         "tickvals": [0, threshold, 100],
         "ticklabeloverflow": "allow",
-        "ticksuffix": "%",
+        "ticktext": [percent(share) for share in (0, LIKELY, 1)],
         "ticklabelstandoff": 3,
-        "title": {"text": "Confidence", "standoff": 2},
+        "title": {"text": plain(say("Confidence")), "standoff": 2},
     }
     return {"data": [bar], "layout": layout}
 
@@ -84,8 +91,8 @@ def scatter_plot() -> Figure:
     (down,), axis = layout["shapes"], layout["xaxis"] | {"range": [-SCATTER_EDGE, SCATTER_EDGE]}
     across = down | {"xref": "paper", "x1": 1, "yref": "y", "y1": 0}
     layout |= {
-        "xaxis": axis | {"title": {"text": "First map", "standoff": 2}},
-        "yaxis": axis | {"title": {"text": "Second map", "standoff": 2}, "ticklabelstandoff": 3},
+        "xaxis": axis | {"title": {"text": plain(say("First map")), "standoff": 2}},
+        "yaxis": axis | {"title": {"text": plain(say("Second map")), "standoff": 2}, "ticklabelstandoff": 3},
         "shapes": [down, across],
     }
     return {"data": [], "layout": layout}
@@ -94,9 +101,9 @@ def scatter_plot() -> Figure:
 def wave_plot(average: str) -> Figure:
     """The waves stand between 0 and 1, with their interval bars below 0."""
     layout = blank_layout(bottom=38)
-    layout["xaxis"]["title"] = {"text": f"Ratio to the {html.escape(average, quote=False)}", "standoff": 4}
+    layout["xaxis"]["title"] = {"text": plain(say("Ratio to the {average}", average=average)), "standoff": 4}
     layout["yaxis"] |= {"showticklabels": False, "tickvals": [0], "showgrid": True}
-    label = {"text": "Plausibility", "textangle": -90, "showarrow": False, "font": {"size": 12}}
+    label = {"text": plain(say("Plausibility")), "textangle": -90, "showarrow": False, "font": {"size": 12}}
     layout["annotations"] = [label | {"xref": "paper", "yref": "paper", "x": 0, "y": 0.55, "xshift": -52}]
     layout |= HOVER
     return {"data": [], "layout": layout}
@@ -134,13 +141,14 @@ def blank_layout(bottom: int) -> Figure:
         "font": {"family": FONT, "size": 11, "color": MUTED},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
+        "separators": get_decimal_symbol(spoken().locale) + get_group_symbol(spoken().locale),
         "showlegend": False,
         "dragmode": False,
         "xaxis": axis
         | {
             "range": [-EDGE, EDGE],
             "tickvals": np.log(TICKS).tolist(),
-            "ticktext": [f"{tick:.2g}" for tick in TICKS],
+            "ticktext": [number(tick, 2, trim=True) for tick in TICKS],
             "tickangle": 0,
             "showgrid": True,
         },

@@ -5,21 +5,27 @@ Each block's `kind` is a painter in `assets/save.js`.
 
 from atlas_dash import wording
 from atlas_dash.colours import INK, MUTED
-from atlas_dash.dashboard.cards import CIRCLES
-from atlas_dash.dashboard.templates import Template, each, given, slot, when
+from atlas_dash.dashboard.cards import circles_note
+from atlas_dash.dashboard.templates import Template, each, given, same, slot
 from model.bundle.format import Manifest
+from model.core.language import own, phrase, say
 
 WARNING = "#8A3B00"
 MAP_WIDTH, CHART_WIDTH = 900, 720
-DOTS = "Each dot is an area, placed by its ratio. Above the dashed line, its difference is likely to be real."
-BANDS = (
+DOTS = phrase(
+    "Each dot is an area, placed by its ratio. Above the dashed line, its difference is likely to be real."
+)
+BANDS = phrase(
     "Each line is an estimate, against the average of its own year. The bands are its 60% and 80% intervals."
 )
-BARS = "The ring is the estimate, the thick bar the 60% interval and the thin bar the 80% interval."
+BARS = phrase("The ring is the estimate, the thick bar the 60% interval and the thin bar the 80% interval.")
 
 
 def images(manifest: Manifest) -> dict[str, Template]:
-    highlight = f"Coloured: {slot('highlighted.words')} ({slot('highlighted.count')})."
+    leads = {"first": say("First map") + ". ", "second": say("Second map") + ". "}
+    highlight = say(
+        "Coloured: {which} ({areas}).", which=slot("highlighted.words"), areas=slot("highlighted.count")
+    )
     colour_key = each("legends", [given("which", _text(slot("which"))), _legend()])
     pair_key = each(
         "pair.cells", {"kind": "pin", "number": "", "name": slot("words"), "colour": slot("colour")}
@@ -27,50 +33,60 @@ def images(manifest: Manifest) -> dict[str, Template]:
     notes = [
         given(
             "pair",
-            _text(wording.NO_CAUSE),
-            _text(f"Confidence shading is {slot('shading')}. {slot('shadingNote')}"),
+            _text(say(wording.NO_CAUSE)),
+            same(
+                "shading",
+                "on",
+                _text(f"{say('Confidence shading is on.')} {slot('shadingNote')}"),
+                _text(f"{say('Confidence shading is off.')} {slot('shadingNote')}"),
+            ),
         ),
         given("highlighted", _text(highlight)),
     ]
     key = [
         given("pair", pair_key, colour_key),
-        when("shown", {name: _text(text) for name, text in CIRCLES.items()}),
+        given("shown", given("pair", None, _text(circles_note()))),
         notes,
     ]
     first, second = (
-        given(f"{which}.data", [_heading(which, f"{which.title()} map. "), {"kind": "map", "which": which}])
-        for which in ("first", "second")
+        given(f"{which}.data", [_heading(which, lead), {"kind": "map", "which": which}])
+        for which, lead in leads.items()
     )
-    titles = [_heading("first", "First map. "), _heading("second", "Second map. ")]
+    titles = [_heading("first", leads["first"]), _heading("second", leads["second"])]
     maps = given("pair", [titles, {"kind": "map", "which": "first"}], [first, second])
-    dotted = [_text(f"The dotted wave is for {slot('second.title')}."), _caveat("second")]
-    lead = _text(f"The shaded wave is for {slot('area.name')}.")
-    traced = _text(f"The dashed line is for {slot('traced.words')}.")
-    v_plot = [_heading("first"), {"kind": "vplot"}, _text(DOTS), _legend("first."), notes]
+    dotted = [_text(say("The dotted wave is for {name}.", name=slot("second.title"))), _caveat("second")]
+    lead = _text(say("The shaded wave is for {name}.", name=slot("area.name")))
+    traced = _text(say("The dashed line is for {name}.", name=slot("traced.words")))
+    v_plot = [_heading("first"), {"kind": "vplot"}, _text(say(DOTS)), _legend("first."), notes]
     bodies = {
         "map": (MAP_WIDTH, [maps, key]),
         "vplot": (CHART_WIDTH, given("pair", [titles, {"kind": "vplot"}, pair_key, notes], v_plot)),
         "time": (
             CHART_WIDTH,
-            [_text(slot("first.whole"), 20, INK), {"kind": "time"}, _text(BANDS), given("traced", traced)],
+            [
+                _text(slot("first.whole"), 20, INK),
+                {"kind": "time"},
+                _text(say(BANDS)),
+                given("traced", traced),
+            ],
         ),
         "wave": (
             CHART_WIDTH,
             [
                 _heading("first"),
                 {"kind": "wave"},
-                _text(BARS),
+                _text(say(BARS)),
                 given("area.results.0.known", lead),
                 given("second.data", dotted),
             ],
         ),
     }
     notices = [_text(notice, 15, WARNING) for notice in wording.notices(manifest)]
-    name = given("blank", f"{slot('name')} (no estimate)", slot("name"))
+    name = given("blank", f"{slot('name')} ({say(wording.VERDICTS[-1])})", slot("name"))
     pins = each(
         "pinned", {"kind": "pin", "name": name} | {field: slot(field) for field in ("number", "colour")}
     )
-    source = _text(manifest.title + f". Source: {manifest.page.source}" * bool(manifest.page.source), 12)
+    source = _text(". ".join(filter(None, [own(manifest.title), wording.source(manifest.page.source)])), 12)
     return {
         name: {"width": width, "children": [notices, body, pins, source]}
         for name, (width, body) in bodies.items()
@@ -87,7 +103,7 @@ def _legend(of: str = "") -> Template:
 
 
 def _caveat(which: str) -> Template:
-    return given(f"{which}.approximate", _text(wording.APPROXIMATE, 13, WARNING))
+    return given(f"{which}.approximate", _text(say(wording.APPROXIMATE), 13, WARNING))
 
 
 def _heading(which: str, lead: str = "") -> Template:

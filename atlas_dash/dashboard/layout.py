@@ -10,8 +10,9 @@ from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import tabs
 from atlas_dash.dashboard.templates import button, tag
 from model.bundle.format import Manifest
+from model.core.language import own, phrase, say
 
-VPLOT_KEYS = (
+VPLOT_KEYS = phrase(
     "V-plot of every area's estimate and confidence. Arrow keys step through the areas, and Enter pins one."
 )
 
@@ -19,14 +20,14 @@ VPLOT_KEYS = (
 def page(edition: Edition) -> Any:
     # dcc.Tabs has no roles and cannot be reached by keyboard.
     names = [
-        button(tab.label, "tab", name, id=f"tab-{name}", role="tab", aria_controls="tab-content")
+        button(say(tab.label), "tab", name, id=f"tab-{name}", role="tab", aria_controls="tab-content")
         for name, tab in tabs(edition).items()
     ]
     side = [
-        tag(html.Section, id="national", aria_label="Figures for the whole map"),
+        tag(html.Section, id="national", aria_label=say("Figures for the whole map")),
         tag(html.Section, id="area", aria_labelledby="area-name", tabIndex=-1),
         tag(html.Div, id="pins"),
-        tag(html.Div, names, id="tabs", role="tablist", aria_label="Details"),
+        tag(html.Div, names, id="tabs", role="tablist", aria_label=say("Details")),
         tag(html.Div, [_charts(edition), _panel(edition)], id="tab-content", role="tabpanel"),
     ]
     parts = [
@@ -64,30 +65,31 @@ def _switcher(name: str, label: str) -> Any:
 
 def _header(manifest: Manifest) -> Any:
     badges = [tag(html.Span, notice, className="notice") for notice in wording.notices(manifest)]
+    language = menu("lang", say("Language"))
+    language.hidden = len(manifest.languages) < 2
     masthead = [
-        tag(html.H1, manifest.title),
+        tag(html.H1, own(manifest.title)),
         tag(html.Div, badges, id="notices"),
         tag(html.Span, id="progress"),
-        button("How to read this", "tour", "0", id="start-tour"),
+        button(say("How to read this"), "tour", "0", id="start-tour"),
+        language,
     ]
     pickers = [
         menu(
             "cancer",
-            "Topic"
-            if any(wording.terms(one).turned or one.basis.higher_is_better for one in manifest.series)
-            else "Cancer",
+            say("Topic") if any(wording.terms(one).turned for one in manifest.series) else say("Cancer"),
             labelled=True,
         ),
-        _switcher("measure", "Measure"),
-        _switcher("sex", "Sex"),
-        menu("period", "Period", labelled=True),
+        _switcher("measure", say("Measure")),
+        _switcher("sex", say("Sex")),
+        menu("period", say("Period"), labelled=True),
     ]
     # `assets/search.js` makes the search box: dcc.Input cannot take a combobox's attributes.
     controls = [tag(html.Div, pickers, id="pickers"), tag(html.Div, id="search", role="search")]
     return tag(
         html.Header,
         [
-            button("Skip to the area's figures", "skip", className="skip"),
+            button(say("Skip to the area's figures"), "skip", className="skip"),
             tag(html.Div, masthead, id="masthead"),
             tag(html.Div, controls, id="controls"),
             tag(html.Div, id="alert", role="alert"),
@@ -96,32 +98,38 @@ def _header(manifest: Manifest) -> Any:
 
 
 def _maps(manifest: Manifest) -> Any:
-    presets = [menu("zoom", "Zoom to"), tag(html.Div, id="zooms", className="chips")]
-    download = [tag(html.Summary, "Download", className="tool"), tag(html.Div, id="saves", className="menu")]
+    presets = [
+        menu("zoom", say("Zoom to")),
+        tag(html.Div, id="zooms", className="chips", data_title=say("Zoom to")),
+    ]
+    download = [
+        tag(html.Summary, say("Download"), className="tool"),
+        tag(html.Div, id="saves", className="menu"),
+    ]
     tools = [
         tag(html.Div, presets, id="presets"),
-        menu("show", "Show"),
+        menu("show", say("Show")),
         button(None, "compare", id="compare", className="tool", hidden=len(manifest.series) < 2),
         tag(html.Details, download, id="download"),
     ]
-    switch = [tag(html.Span, className="track"), "Confidence shading"]
+    switch = [tag(html.Span, className="track"), say("Confidence shading")]
     shading = [button(switch, "shading", id="shading", role="switch"), tag(html.P, id="shading-note")]
     # `assets/years.js` adds the slider: dcc.Slider cannot say its year to a screen reader.
     years = [
-        button("Change over ten years", "year", id="change", className="chip"),
-        button("Play", "play", id="play", className="tool"),
+        button(say("Change over ten years"), "year", id="change", className="chip"),
+        button(say("Play"), "play", id="play", className="tool"),
         tag(html.Div, id="slider"),
     ]
-    second = menu("second", "Second map")
-    source = f"Source: {manifest.page.source}" if manifest.page.source else ""
+    second = menu("second", say("Second map"))
+    source = wording.source(manifest.page.source)
     parts = [
         tag(html.Div, tools, id="map-tools"),
         tag(html.Div, [_map("first", tag(html.H2, id="heading")), _map("second", second)], id="maps"),
-        tag(html.Div, years, id="years", role="group", aria_label="Years", hidden=True),
+        tag(html.Div, years, id="years", role="group", aria_label=say("Years"), hidden=True),
         tag(html.Div, [tag(html.Div, shading, className="shading"), tag(html.Div, id="legend")], id="key"),
-        tag(html.P, f"{wording.NOT_A_RISK} {source}".strip(), id="source"),
+        tag(html.P, f"{say(wording.NOT_A_RISK)} {source}".strip(), id="source"),
     ]
-    return tag(html.Section, parts, id="map-section", aria_label="Map")
+    return tag(html.Section, parts, id="map-section", aria_label=say("Map"))
 
 
 def _map(name: str, heading: Any) -> Any:
@@ -147,8 +155,8 @@ def _map(name: str, heading: Any) -> Any:
 
 def _charts(edition: Edition) -> Any:
     vplot_head = [
-        tag(html.H3, ["All areas", tag(html.Span, " V-plot", className="aside", id="vplot-kind")]),
-        tag(html.Div, id="zones", role="group", aria_label="Highlight areas on the map"),
+        tag(html.H3, [say("All areas"), tag(html.Span, className="aside", id="vplot-kind")]),
+        tag(html.Div, id="zones", role="group", aria_label=say("Highlight areas on the map")),
     ]
     vplot = [
         tag(html.Div, id="vplot-plot", className="plot", aria_hidden="true"),
@@ -159,25 +167,28 @@ def _charts(edition: Edition) -> Any:
             className="surface",
             tabIndex=0,
             role="application",
-            aria_label=VPLOT_KEYS,
+            aria_label=say(VPLOT_KEYS),
         ),
     ]
     wave_head = [
-        tag(html.H3, ["This area", tag(html.Span, className="aside", id="wave-kind")]),
-        tag(html.Span, "60% interval", className="bar-key thick"),
-        tag(html.Span, "80% interval", className="bar-key"),
+        tag(html.H3, [say("This area"), tag(html.Span, className="aside", id="wave-kind")]),
+        tag(html.Span, say("60% interval"), className="bar-key thick"),
+        tag(html.Span, say("80% interval"), className="bar-key"),
     ]
     wave = [
-        tag(html.Div, id="wave-plot", className="plot", role="img", aria_label="Wave plot"),
+        tag(html.Div, id="wave-plot", className="plot", role="img", aria_label=say("Wave plot")),
         tag(html.P, id="wave-note", className="empty"),
     ]
     time_head = [
-        tag(html.H3, ["Over time", tag(html.Span, " with 60% and 80% bands", className="aside")]),
-        menu("highlight", "Group to show over time"),
+        tag(
+            html.H3,
+            [say("Over time"), tag(html.Span, " " + say("with 60% and 80% bands"), className="aside")],
+        ),
+        menu("highlight", say("Group to show over time")),
     ]
     time_head[-1].hidden = not edition.groupings
     time = [
-        tag(html.Div, id="time-plot", className="plot", role="img", aria_label="Chart over time"),
+        tag(html.Div, id="time-plot", className="plot", role="img", aria_label=say("Chart over time")),
         tag(html.Div, id="time-note", className="empty"),
     ]
     sections = [
@@ -197,11 +208,16 @@ def _charts(edition: Edition) -> Any:
 
 
 def _panel(edition: Edition) -> Any:
-    text = dcc.Input(id="pick-filter", type="text", placeholder=edition.known_by.capitalize(), debounce=0.15)
+    text = dcc.Input(
+        id="pick-filter",
+        type="text",
+        placeholder=say("Name or code") if edition.has_names else say("Code"),
+        debounce=0.15,
+    )
     filters = [
-        tag(html.Label, [tag(html.Span, "Filter the table", className="unseen"), text]),
-        menu("verdict", "Verdict"),
-        menu("group", "Group"),
+        tag(html.Label, [tag(html.Span, say("Filter the table"), className="unseen"), text]),
+        menu("verdict", say("Verdict")),
+        menu("group", say("Group")),
     ]
     filters[-1].hidden = not edition.groupings
     parts = [tag(html.Div, filters, id="table-filter"), tag(html.Div, id="panel")]

@@ -5,6 +5,7 @@ CRS is laid flat on a small part of the same surface.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from numpy.typing import ArrayLike
 from atlas_dash.borders import outlined_grouping, read_rings, shared_segments
 from atlas_dash.dashboard.edition import Edition, Grouping
 from model.config.page import Box
+from model.core.language import named, phrase, say
 from model.core.series import Floats, Positions
 
+WHOLE = phrase("Whole map")
 WORLD = 256  # the width of the world at zoom 0
 PLANE_WIDTH = 16
 MOST_STEPS = 2**22  # a canvas holds coordinates as 32-bit floats
@@ -43,6 +46,7 @@ class Grid:
         return WORLD * np.column_stack([0.5 + x / 360, 0.5 - mercator / (2 * np.pi)])
 
 
+@lru_cache(1)
 def map_payload(edition: Edition) -> dict[str, Any]:
     """Rings are closed. `steps` holds x and y, each as the change from the point before."""
     page = edition.manifest.page
@@ -73,8 +77,7 @@ def map_payload(edition: Edition) -> dict[str, Any]:
         for name, box in page.zoom.items()
     ]
     places = presets or (_regions(edition.groupings[outlined], snapped, area) if outlined else [])
-    zooms = [{"name": "Whole map", "box": _box(snapped)}, *places]
-    fit = len(zooms) <= MOST_BUTTONS and all(len(zoom["name"]) <= LONGEST_BUTTON for zoom in zooms)
+    zooms = [{"name": WHOLE, "box": _box(snapped)}, *places]
     return {
         "origin": origin.tolist(),
         "unit": unit,
@@ -89,13 +92,31 @@ def map_payload(edition: Edition) -> dict[str, Any]:
         "zooms": [
             {"value": str(at), "label": one["name"], "box": one["box"]} for at, one in enumerate(zooms)
         ],
-        "zoomButtons": bool(places) and fit,
         "ids": edition.bundle.names.index.tolist(),
         "names": edition.bundle.names.tolist(),
         "groupings": [
-            {"name": name, "labels": grouping.labels, "codes": grouping.codes.tolist()}
+            {
+                "name": name,
+                "keys": grouping.labels,
+                "labels": grouping.labels,
+                "codes": grouping.codes.tolist(),
+            }
             for name, grouping in edition.groupings.items()
         ],
+    }
+
+
+def map_words(edition: Edition) -> dict[str, Any]:
+    """What the browser lays over `map_payload` in one language."""
+    shapes = map_payload(edition)
+    zooms = [say(WHOLE), *(named(one["label"]) for one in shapes["zooms"][1:])]
+    return {
+        "labels": [{"text": named(one["text"])} for one in shapes["labels"]],
+        "presets": [{"name": named(one["name"])} for one in shapes["presets"]],
+        "zooms": [{"label": label} for label in zooms],
+        "zoomButtons": 1 < len(zooms) <= MOST_BUTTONS and max(map(len, zooms)) <= LONGEST_BUTTON,
+        "names": {at: named(name) for at, name in enumerate(shapes["names"]) if named(name) != name},
+        "groupings": [{"labels": list(map(named, one["labels"]))} for one in shapes["groupings"]],
     }
 
 

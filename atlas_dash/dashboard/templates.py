@@ -8,6 +8,8 @@ from typing import Any
 
 from dash import html
 
+from model.core.language import GAP
+
 Template = Any  # a component, text, a gap, or a list of those
 
 
@@ -52,3 +54,8 @@ def tag(kind: Any, children: Template = None, **properties: Any) -> Any:
 def button(label: Template, action: str, value: Template = "", **properties: Any) -> Any:
     """A click gives `value` to the setting called `action`, or to that function of `assets/actions.js`."""
     return tag(html.Button, label, type="button", data_action=action, value=value, **properties)
+
+
+def filled(text: str, **components: Template) -> list[Template]:
+    """A sentence with components in its gaps."""
+    return [components[part] if at % 2 else part for at, part in enumerate(GAP.split(text)) if part]

@@ -1,4 +1,4 @@
-"""A trend's steps, and its chart over time. They are one file, so that moving the slider makes no request."""
+"""A trend's steps, and its chart over time. All come at once, so that the slider makes no request."""
 
 from typing import Any
 
@@ -7,21 +7,27 @@ import numpy as np
 from atlas_dash import wording
 from atlas_dash.colours import INK, MUTED
 from atlas_dash.dashboard import figures
-from atlas_dash.dashboard.edition import Edition
-from atlas_dash.dashboard.payloads import SHOWN_PERCENTILES, heading, series_payload
-from model.bundle.format import Entry, Estimates
+from atlas_dash.dashboard.columns import SHOWN_PERCENTILES, series_payload, series_words
+from atlas_dash.dashboard.payloads import heading
+from model.bundle.format import Entry, Estimates, Manifest
+from model.core.language import say
 
 TICKS = (0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 3, 5, 10)
 
 
-def steps_payload(edition: Edition, entry: Entry) -> dict[str, Any]:
-    manifest, steps = edition.manifest, edition.bundle.estimates(entry).steps
+def steps_payload(steps: tuple[Estimates, ...]) -> dict[str, Any]:
     return {
-        "maps": [heading(manifest, step.entry) | {"data": series_payload(manifest, step)} for step in steps],
+        "maps": [{"data": series_payload(step)} for step in steps],
         "labels": [wording.period(step.entry) for step in steps],
         "x": [step.entry.name.span.middle for step in steps],
         "groups": _groups(steps),
-        "figure": time_plot([step.entry for step in steps], manifest.simulated),
+    }
+
+
+def steps_words(manifest: Manifest, steps: tuple[Estimates, ...]) -> dict[str, Any]:
+    return {
+        "maps": [heading(manifest, step.entry) | {"data": series_words(manifest, step)} for step in steps],
+        "figure": time_plot(manifest, [step.entry for step in steps]),
     }
 
 
@@ -36,10 +42,12 @@ def _groups(steps: tuple[Estimates, ...]) -> dict[str, list[list[float] | None]]
     return curves
 
 
-def time_plot(steps: list[Entry], simulated: bool) -> figures.Figure:
+def time_plot(manifest: Manifest, steps: list[Entry]) -> figures.Figure:
     """The browser adds areas and groups on the left. On the right is the whole map's rate, or its count."""
     rates, counts = ([getattr(step.national, name) for step in steps] for name in ("rate", "per_year"))
-    values, title = (rates, "Rate per 100,000") if any(rates) else (counts, "Number a year")
+    values, title = (
+        (rates, say("All areas, per 100,000")) if any(rates) else (counts, say("All areas, a year"))
+    )
     x, layout = [step.name.span.middle for step in steps], figures.blank_layout(bottom=20)
     years = layout["yaxis"] | {"range": [x[0], x[-1]], "tickformat": "d", "tickangle": 0, "nticks": 5}
     years |= {"dtick": 1} if np.ptp(x) < 4 else {}
@@ -47,7 +55,7 @@ def time_plot(steps: list[Entry], simulated: bool) -> figures.Figure:
     ratio = {
         "type": "log",
         "tickvals": TICKS,
-        "title": {"text": wording.terms(steps[0]).ratio, "standoff": 2},
+        "title": {"text": figures.plain(wording.terms(steps[0]).ratio), "standoff": 2},
     }
     average = {"type": "line", "xref": "x domain", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "layer": "below"}
     layout |= figures.HOVER | {
@@ -59,7 +67,7 @@ def time_plot(steps: list[Entry], simulated: bool) -> figures.Figure:
     if not any(values):
         return {"data": [], "layout": layout}
     label = {
-        "text": f"All areas: {title.lower()}",
+        "text": figures.plain(title),
         "showarrow": False,
         "xanchor": "right",
         "yanchor": "bottom",
@@ -72,8 +80,8 @@ def time_plot(steps: list[Entry], simulated: bool) -> figures.Figure:
     texts = [
         "<br>".join(
             [
-                f"<b>{wording.period(step)}</b>{' (simulated)' * simulated}",
-                *map(" ".join, wording.national_figures(step)),
+                f"<b>{figures.plain(wording.marked(manifest, wording.period(step)))}</b>",
+                *(figures.plain(" ".join(figure)) for figure in wording.national_figures(step)),
             ]
         )
         for step in steps

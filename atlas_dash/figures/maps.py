@@ -24,6 +24,7 @@ from atlas_dash.figures.sheet import (
     text_width,
 )
 from model.bundle.format import Estimates, Manifest
+from model.core.language import number, percent, phrase, say
 from model.core.series import Floats, Positions
 from model.core.verdict import LIKELY, Verdict
 
@@ -31,6 +32,7 @@ CAPTION = 4.0  # the room above an inset
 SCALE_BAR = 4.5  # and below any panel
 BORDER_TONE = 0.7  # of an area's own colour
 MOST_STEPS, TALLEST_STEP = 12, 56.0  # as fit on a page
+FADED = phrase("Where confidence in a difference is below {level}, they are faded towards yellow.")
 HATCH = "#6B7480"
 
 
@@ -80,16 +82,18 @@ def map_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, shad
             sheet.text(x, y + 0.36 * BODY * POINT, locator.letter, **style)
     sheet.y += layout.height + 1.5
     _legend(sheet)
-    notes = ["Colours show posterior medians."]
+    notes = [say("Colours show posterior medians.")]
     if shading:
-        notes.append(
-            f"Where confidence in a difference from the {manifest.average} is below {LIKELY:.0%}, they are "
-            "faded towards yellow."
-        )
+        notes.append(say(FADED, level=percent(LIKELY)))
     if apart := len(estimates.entry.apart):
-        notes.append(f"Areas that stand apart, and are estimated from their own counts alone: {apart}.")
+        notes.append(
+            say(
+                "Areas that stand apart, and are estimated from their own counts alone: {count}.",
+                count=number(apart),
+            )
+        )
     if not manifest.plane:
-        notes.append("Lambert azimuthal equal-area projection.")
+        notes.append(say("Lambert azimuthal equal-area projection."))
     return sheet.finish(" ".join(notes))
 
 
@@ -115,9 +119,11 @@ def steps_figure(layout: Layout, manifest: Manifest, estimates: Estimates, *, sh
             _panel(sheet, small, fills, step.areas["p50"].isna().to_numpy()[main.areas])
     sheet.y += -(-count // columns) * height + 1
     _legend(sheet)
-    notes = ["Colours show posterior medians, each against the average of its own years."]
-    notes += [f"Below a confidence of {LIKELY:.0%}, they are faded towards yellow."] * shading
-    notes += [f"{count} of the {len(estimates.steps)} steps are shown."] * (count < len(estimates.steps))
+    notes = [say("Colours show posterior medians, each against the average of its own years.")]
+    notes += [say(FADED, level=percent(LIKELY))] * shading
+    notes += [say("{shown} of the {all} steps are shown.", shown=count, all=len(estimates.steps))] * (
+        count < len(estimates.steps)
+    )
     return sheet.finish(" ".join(notes))
 
 
@@ -154,12 +160,17 @@ def _scale_bar(sheet: Sheet, x: float, y: float, longest: float, metres: float) 
     distance = round_distance(longest * metres)
     end = x + distance / metres
     sheet.lines([[(x, y - 0.9), (x, y), (end, y), (end, y - 0.9)]], INK, 0.5)
-    sheet.text(end + 1, y + 0.3, f"{distance / 1000:,g} km" if distance >= 1000 else f"{distance:g} m", SMALL)
+    sheet.text(
+        end + 1,
+        y + 0.3,
+        f"{number(distance / 1000)} km" if distance >= 1000 else f"{number(distance, 3, trim=True)} m",
+        SMALL,
+    )
 
 
 def _legend(sheet: Sheet) -> None:
     terms = wording.terms(sheet.entry)
-    label = wording.VERDICTS[Verdict.NO_ESTIMATE]
+    label = wording.verdict_label(Verdict.NO_ESTIMATE)
     swatch = 6 + text_width(label)
     length = min(80, sheet.right - sheet.left - swatch - 14)
     left = (sheet.width - length - swatch - 8) / 2 + 1

@@ -13,6 +13,7 @@ from atlas_dash import colours, wording
 from atlas_dash.colours import INK, MUTED, RULE
 from atlas_dash.figures.sheet import BODY, ONE_COLUMN, SMALL, Sheet, Span, rectangle, shortened, text_width
 from model.bundle.format import Estimates, Manifest
+from model.core.language import number, say, say_counted
 from model.core.series import Floats
 from model.core.verdict import LIKELY, Verdict, verdicts
 from model.core.wave import decode_waves
@@ -42,14 +43,19 @@ def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) ->
     )
     for share, y in zip(shares, height(shares), strict=True):
         sheet.text(left - 1.3, y + 0.9, f"{100 * share:.0f}", ha="right")
-    label = "Confidence in a difference (%)"
+    label = say("Confidence in a difference (%)")
     sheet.text(sheet.left + 2.6, (top + bottom) / 2, label, rotation=90, rotation_mode="anchor", ha="center")
     for verdict, x, y, side in (
         (Verdict.BELOW, left + 2, top - 1.2, "left"),
         (Verdict.ABOVE, right - 2, top - 1.2, "right"),
         (Verdict.UNCERTAIN, left + 2, bottom - 2, "left"),
     ):
-        sheet.text(x, y, f"{wording.VERDICTS[verdict]}: {counts[verdict]:,}", ha=side)
+        sheet.text(
+            x,
+            y,
+            say("{name}: {detail}", name=wording.verdict_label(verdict), detail=number(counts[verdict])),
+            ha=side,
+        )
 
     areas = estimates.areas.dropna(subset="p50").sort_values("confidence", kind="stable")
     fills = colours.fills(estimates.entry, areas, shading=shading) / 255
@@ -57,10 +63,10 @@ def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) ->
     _marks(sheet, span, areas["p50"].to_numpy(), height(areas["confidence"]), fills, size)
     sheet.y = bottom
     _axis(sheet, span)
-    notes = ["Each dot is an area. Above the dashed line, a difference is likely to be real."]
+    notes = [say("Each dot is an area. Above the dashed line, a difference is likely to be real.")]
     notes += _beyond(sheet, areas)
     if missing := counts[Verdict.NO_ESTIMATE]:
-        notes.append(f"{missing:,} {'area has' if missing == 1 else 'areas have'} no estimate.")
+        notes.append(say_counted("{count} area has no estimate.", "{count} areas have no estimate.", missing))
     return sheet.finish(" ".join(notes))
 
 
@@ -74,9 +80,12 @@ def wave_plot(
     fills = colours.fills(estimates.entry, areas, shading=shading) / 255
     rows = zip(areas.iterrows(), named.values(), map(Verdict, verdicts(areas)), fills, strict=True)
     for (_, area), label, verdict, fill in rows:
-        result = wording.VERDICTS[verdict]
+        result = wording.verdict_label(verdict)
         if verdict != Verdict.NO_ESTIMATE:
-            result = f"{area['p50']:.2f} ({wording.interval(area['p10'], area['p90'])}), {result.lower()}"
+            result = (
+                f"{number(area['p50'], 2)} ({wording.interval(area['p10'], area['p90'])}), "
+                f"{say(wording.VERDICTS[verdict])}"
+            )
         room = span[1] - span[0] - text_width(result) - 3
         sheet.text(span[0], sheet.y + 2.4, shortened(label, room, BODY, "bold"), weight="bold")
         sheet.text(span[1], sheet.y + 2.4, result, ha="right")
@@ -86,9 +95,12 @@ def wave_plot(
         sheet.y += 1.2
     _axis(sheet, span)
     notes = [
-        "Each wave is the posterior density of the log ratio, scaled to its own peak. The dot is the median, "
-        "and the thick and thin bars are the 60% and 80% intervals. The numbers are the median and the 80% "
-        "interval."
+        say(
+            "Each wave is the posterior density of the log ratio, scaled to its own peak. The dot is the "
+            "median, "
+            "and the thick and thin bars are the 60% and 80% intervals. The numbers are the median and the "
+            "80% interval."
+        )
     ]
     notes += _beyond(sheet, areas)
     return sheet.finish(" ".join(notes))
@@ -97,7 +109,13 @@ def wave_plot(
 def _beyond(sheet: Sheet, areas: pd.DataFrame) -> list[str]:
     low, *_, high = sheet.scale.ticks
     any_beyond = not areas["p50"].dropna().between(low, high).all()
-    return [f"A triangle marks an estimate beyond {low:g} or {high:g}."] * any_beyond
+    return [
+        say(
+            "A triangle marks an estimate beyond {low} or {high}.",
+            low=number(low, 2, trim=True),
+            high=number(high),
+        )
+    ] * any_beyond
 
 
 def _wave(sheet: Sheet, span: Span, area: pd.Series, fill: Floats) -> None:
@@ -172,7 +190,7 @@ def _axis(sheet: Sheet, span: Span) -> None:
     places = _along(sheet, span, sheet.scale.position(sheet.scale.ticks))
     sheet.lines([[(x, top + 2), (x, top + 2.8)] for x in places], MUTED, 0.4)
     for x, tick in zip(places, sheet.scale.ticks, strict=True):
-        sheet.text(x, top + 5.3, f"{tick:.2g}", ha="center")
+        sheet.text(x, top + 5.3, number(tick, 2, trim=True), ha="center")
     sheet.text(left, top + 8.2, f"← {terms.lower}", SMALL, color=MUTED)
     sheet.text(right, top + 8.2, f"{terms.higher} →", SMALL, color=MUTED, ha="right")
     sheet.y = top + 9.2

@@ -22,6 +22,7 @@ from atlas_dash import colours, wording
 from atlas_dash.colours import INK, MUTED
 from atlas_dash.outputs import ratio_name
 from model.bundle.format import Entry, Manifest
+from model.core.language import own, say
 
 Format = Literal["pdf", "svg", "png"]
 Span = tuple[float, float]
@@ -129,8 +130,10 @@ class Sheet:
 
     @property
     def ratio_label(self) -> str:
-        keeps = "keeps pace with" if wording.terms(self.entry).over_time else "is"
-        return f"{ratio_name(self.entry)}; 1 {keeps} the {self.manifest.average}"
+        gaps = {"ratio": ratio_name(self.entry), "average": own(self.manifest.average)}
+        if wording.terms(self.entry).over_time:
+            return say("{ratio}; 1 keeps pace with the {average}", **gaps)
+        return say("{ratio}; 1 is the {average}", **gaps)
 
     @contextmanager
     def moved(self, by: Affine2D) -> Iterator[None]:
@@ -191,10 +194,10 @@ class Sheet:
     def finish(self, note: str) -> Figure:
         """Add the note and the source, and cut the sheet to length."""
         general = wording.notices(self.manifest)
-        own = [notice for notice in wording.notices(self.manifest, self.entry) if notice not in general]
+        further = [notice for notice in wording.notices(self.manifest, self.entry) if notice not in general]
         self.y += 1.5
-        self.paragraph(" ".join([note, *own]))
-        self.paragraph(f"Source: {self.manifest.page.source or self.manifest.title}")
+        self.paragraph(" ".join([note, *further]))
+        self.paragraph(wording.source(self.manifest.page.source or self.manifest.title))
         self.figure.set_size_inches(self.width / INCH, (self.y + MARGIN) / INCH)
         return self.figure
 

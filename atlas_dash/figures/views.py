@@ -12,6 +12,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from model.bundle.read import Bundle
+from model.core.language import named, number, say
 from model.core.series import Floats, Positions
 from model.geography.plane import equal_area_crs
 
@@ -83,7 +84,7 @@ class Land:
         views = []
         for name, bounds in self.bundle.manifest.page.zoom.items():
             box = shapely.segmentize(shapely.box(*bounds), (bounds[2] - bounds[0]) / 8)
-            view = self._around(name, gpd.GeoSeries([box], crs=self.shapes.crs))
+            view = self._around(named(name), gpd.GeoSeries([box], crs=self.shapes.crs))
             if len(view.areas):
                 views.append(view)
         return views
@@ -148,7 +149,7 @@ class Land:
         """A group that is much the same place, or else the area in the middle, or else where that lies."""
         names = self.bundle.names
         if len(members) == 1:
-            return names.iloc[members[0]]
+            return named(names.iloc[members[0]])
         alike = {}
         for _, column in self.bundle.groups.items():
             for label, count in column.iloc[members].value_counts().head(1).items():
@@ -156,16 +157,16 @@ class Land:
                 if count > 0.9 * len(members) and count > 0.5 * group.sum() and not label.isdecimal():
                     alike[label] = self.sizes[members].sum() / self.sizes[group].sum()
         if alike and max(alike.values()) > 0.06:
-            return max(alike, key=alike.__getitem__)
+            return named(max(alike, key=alike.__getitem__))
         centres = self.centres[members]
         middle = members[np.hypot(*(centres - np.median(centres, axis=0)).T).argmin()]
         if names.iloc[middle] != names.index[middle]:
-            return f"Around {names.iloc[middle]}"
+            return say("Around {name}", name=named(names.iloc[middle]))
         if self.crs is None:
             return ""
         point = self.shapes[middle].centroid
         longitude = (point.x + 180) % 360 - 180
-        return f"{abs(point.y):.1f}° {'NS'[point.y < 0]}, {abs(longitude):.1f}° {'EW'[longitude < 0]}"
+        return f"{number(point.y, 1)}°, {number(longitude, 1)}°"
 
 
 def _extent(boxes: Floats) -> Floats:

@@ -20,6 +20,8 @@ from model.bundle.format import Entry
 from model.bundle.read import Bundle, refuse_bundle_folder
 from model.core.errors import AtlasError, Findings
 from model.core.files import write_whole
+from model.core.language import named, number, own, percent, speaking
+from model.core.text import listed
 from model.pipeline.workers import run_all
 
 MOST_WAVES = 12  # as many as fit on a page
@@ -46,6 +48,7 @@ def write_figures(
     format: Format = "pdf",
     areas: Sequence[str] = (),
     shading: bool = True,
+    language: str | None = None,
     jobs: int | None = None,
 ) -> list[Path]:
     """Write each ready series' map and V-plot, and the waves of `areas`, which are ids or names."""
@@ -53,18 +56,31 @@ def write_figures(
 
     check_figures(out, format=format, areas=areas)
     require_ready(bundle)
-    named = find_areas(bundle, areas)
-    layout = lay_out(bundle)
-    manifest = bundle.manifest
-    texts = [manifest.title, manifest.average, manifest.page.source, *map(wording.title, bundle.ready)]
-    texts += [*named.values(), *(panel.caption or "" for panel in layout.panels)]
+    manifest, code = bundle.manifest, language or bundle.manifest.languages[0]
+    if code not in manifest.languages:
+        remedy = f"It has {listed(manifest.languages, 12)}. Add others to `languages` in the config."
+        raise AtlasError.of(f"This atlas does not have the language `{code}`.", remedy)
+    with speaking(manifest.language(code)):
+        labels = {area: named(label) for area, label in find_areas(bundle, areas).items()}
+        layout = lay_out(bundle)
+        texts = [
+            *map(own, (manifest.title, manifest.average, manifest.page.source)),
+            *map(wording.title, bundle.ready),
+        ]
+        texts += [
+            *labels.values(),
+            *(panel.caption or "" for panel in layout.panels),
+            percent(12.345),
+            number(1e4),
+        ]
+        texts += map(wording.verdict_label, range(len(wording.VERDICTS)))
     fonts, lacking = fonts_for(OWN_SIGNS + "".join(texts))
     if lacking:
         logging.getLogger(__name__).warning(
             "No installed font has %s, so the figures show boxes there. Install one, such as Noto Sans.",
             " ".join(sorted(lacking)[:10]),
         )
-    writer = FigureWriter(bundle, layout, named, fonts, out, format, shading)
+    writer = FigureWriter(bundle, layout, labels, fonts, out, format, shading, code)
     workers = min(jobs or loky.cpu_count(), max(len(bundle.ready) // SERIES_PER_WORKER, 1))
     written: dict[Entry, list[Path]] = {}
     with closing(run_all(writer.run, bundle.ready, workers)) as outcomes:
@@ -112,12 +128,13 @@ class FigureWriter:
     out: Path
     format: Format
     shading: bool
+    language: str
 
     def run(self, entry: Entry) -> list[Path]:
         manifest, estimates = self.bundle.manifest, self.bundle.estimates(entry)
-        stem = manifest.file_stem(entry)
+        stem = manifest.file_stem(entry) + f"-{self.language}" * (self.language != manifest.languages[0])
         paths = []
-        with house_style(self.fonts):
+        with house_style(self.fonts), speaking(manifest.language(self.language)):
             figures = {
                 "map": map_figure(self.layout, manifest, estimates, shading=self.shading),
                 "vplot": v_plot(manifest, estimates, shading=self.shading),

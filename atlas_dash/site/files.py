@@ -1,53 +1,57 @@
 """A site is a pure mapping from a bundle to files."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from pydantic_core import to_json
 
-from atlas_dash.dashboard import downloads, payloads, trends
-from atlas_dash.dashboard.app import create_app
+from atlas_dash.dashboard import columns, downloads, payloads, shapes, trends
 from atlas_dash.dashboard.edition import Edition, assets, code_folder
 from atlas_dash.dashboard.panels import tabs
-from atlas_dash.dashboard.shapes import map_payload
 from atlas_dash.site.static import dash_files
 from model.bundle.format import SiteFiles
 from model.bundle.read import Bundle
 from model.core.errors import AtlasError
+from model.core.language import speaking
 
 
 def site_files(edition: Edition) -> SiteFiles:
-    bundle, frame, shards = edition.bundle, edition.frame_folder, payloads.Shards(edition)
-    files = dash_files(create_app(edition), edition)
+    """What holds words is in a folder for each language, so that a reader fetches only their own."""
+    bundle, manifest, shards = edition.bundle, edition.manifest, columns.Shards(edition)
+    files = dash_files(edition)
     files |= {f"{code_folder()}/{path.name}": path.read_bytes for path in assets()}
 
-    def add(path: str, make: Callable[..., Any], *arguments: Any) -> None:
-        files[f"{path}.json"] = lambda: to_json(make(*arguments), fallback=_component)
+    def add(folder: str, name: str, make: Callable[..., Any], *arguments: Any) -> None:
+        files[f"{folder}/{name}.json"] = lambda: to_json(make(*arguments), fallback=_component)
 
-    add(f"{frame}/map", map_payload, edition)
-    add(f"{frame}/search", payloads.search_payload, edition)
-    add(f"{edition.folder}/catalogue", payloads.catalogue, edition)
+    def add_words(folder: str, name: str, make: Callable[..., Any], *arguments: Any) -> None:
+        for language in edition.languages:
+            add(f"{folder}/{language.code}", name, speaking(language)(make), *arguments)
+
+    estimates = lru_cache(1)(bundle.estimates)
+    add(edition.frame_folder, "map", shapes.map_payload, edition)
+    add(edition.frame_folder, "search", payloads.search_payload, edition)
+    add_words(edition.frame_folder, "map", shapes.map_words, edition)
+    add_words(edition.folder, "catalogue", payloads.catalogue, edition)
     for entry in bundle.ready:
         folder = edition.series_folder(entry)
-        add(
-            f"{folder}/series",
-            lambda one: payloads.series_payload(bundle.manifest, bundle.estimates(one)),
-            entry,
-        )
+        add(folder, "series", lambda one: columns.series_payload(estimates(one)), entry)
+        add_words(folder, "series", lambda one: columns.series_words(manifest, estimates(one)), entry)
         if entry.steps:
-            add(f"{folder}/steps", trends.steps_payload, edition, entry)
+            add(folder, "steps", lambda one: trends.steps_payload(estimates(one).steps), entry)
+            add_words(folder, "steps", lambda one: trends.steps_words(manifest, estimates(one).steps), entry)
         files[f"{folder}/areas.csv"] = partial(downloads.areas_csv, bundle, entry)
         if edition.groupings:
             files[f"{folder}/groups.csv"] = partial(downloads.groups_csv, bundle, entry)
     for name, tab in tabs(edition).items():
         if tab.of_atlas:
-            add(f"{edition.folder}/tab-{name}", tab.of_atlas, edition)
+            add_words(edition.folder, f"tab-{name}", tab.of_atlas, edition)
         if tab.of_series:
-            for entry in edition.manifest.series:
-                add(f"{edition.series_folder(entry)}/tab-{name}", tab.of_series, edition, entry)
+            for entry in manifest.series:
+                add_words(edition.series_folder(entry), f"tab-{name}", tab.of_series, edition, entry)
     for number in range(shards.count if "profile" in tabs(edition) else 0):
-        add(f"{edition.folder}/areas-{number}", shards.payload, number)
+        add(edition.folder, f"areas-{number}", shards.payload, number)
     return files
 
 

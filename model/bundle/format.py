@@ -24,6 +24,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
 from model.config.page import Page
+from model.core.language import ENGLISH, Language, Texts, number, own, say
 from model.core.messages import Message, message
 from model.core.series import Basis, Event, National, SeriesName, Step
 
@@ -73,7 +74,12 @@ class CovariateEffect(Record):
     @property
     def heading(self) -> str:
         """Such as "Median income, per 5,000 dollars"."""
-        return f"{self.label or self.name}, per {self.step:,.12g} {self.unit}".strip()
+        gaps = {
+            "name": own(self.label or self.name),
+            "step": number(self.step, 12, trim=True),
+            "unit": own(self.unit),
+        }
+        return say("{name}, per {step} {unit}", **gaps).strip()
 
 
 class Entry(Record):
@@ -141,11 +147,16 @@ class Manifest(Record):
     simulated: bool
     protection: Message = Message()  # what was done to hide small counts
     page: Page = Page()
+    languages: tuple[Annotated[str, StringConstraints(pattern=r"^[a-zA-Z0-9-]+$")], ...] = (ENGLISH,)
+    catalogues: dict[str, Texts] = {}  # the registry's own texts, by language
     plane: bool  # the coordinates are not longitude and latitude
     areas_file: FileName
     shapes_file: FileName
     places_file: FileName | None = None
     series: tuple[Entry, ...] = ()
+
+    def language(self, code: str) -> Language:
+        return Language(code, self.catalogues.get(code, {}))
 
     @property
     def files(self) -> list[str]:

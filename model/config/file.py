@@ -9,7 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from babel import Locale, UnknownLocaleError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from model.config.fitting import ModelSettings, Outlier, Privacy
@@ -31,18 +40,31 @@ from model.config.sources import (
 )
 from model.config.survival import FollowUpTable, LifeTable, Survival
 from model.core.errors import AtlasError, Problem
+from model.core.language import ENGLISH, phrase
 from model.core.section import Section, as_list
 
 VERSION = 1
 
 
+def language_code(code: str) -> str:
+    try:
+        return str(Locale.parse(code.replace("_", "-"), sep="-")).replace("_", "-")
+    except (ValueError, UnknownLocaleError):
+        raise ValueError('give a language\'s code, such as "nl" or "pt-BR"') from None
+
+
+LanguageCode = Annotated[str, AfterValidator(language_code)]
+
+
 class Config(Section):
     version: int = Field(VERSION, ge=1)
     """The format version of this file. A file without one is version 1."""
-    title: str = "Cancer Atlas"
+    title: str = phrase("Cancer Atlas")
     """The heading of the page."""
-    average: str = "national average"
+    average: str = phrase("national average")
     """What a ratio of 1 is called."""
+    languages: Annotated[tuple[LanguageCode, ...], Field(min_length=1, max_length=12)] = (ENGLISH,)
+    """The page's [languages](languages.md), such as `["nl", "en"]`. The first is the default."""
     seed: int = Field(1, ge=0)
     """Together with a series' name, this decides all of its random numbers."""
     simulated: bool = False
@@ -71,6 +93,14 @@ class Config(Section):
     outlier: tuple[Outlier, ...] = ()
     privacy: Privacy = Privacy()
     page: Page = Page()
+    _folder: Path = PrivateAttr(Path())
+
+    def model_post_init(self, context: Any) -> None:
+        self._folder = (context or {}).get("folder", Path())
+
+    def catalogue(self, language: str) -> Path:
+        """Where the registry's own texts in a language are, if it has any."""
+        return self._folder / f"{language}.po"
 
     @model_validator(mode="after")
     def _outline_is_a_group(self) -> Self:
@@ -126,6 +156,8 @@ def problems_of(error: ValidationError, section: type[BaseModel], path: Path | s
 
 def input_files(value: object) -> Iterator[Path]:
     """Every file that a config, or a part of one, names."""
+    if isinstance(value, Config):
+        yield from map(value.catalogue, value.languages)
     if isinstance(value, Path):
         yield value
     elif isinstance(value, BaseModel | dict):

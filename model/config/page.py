@@ -44,6 +44,10 @@ class Page(Section):
     tiles_credit: str = ""
     """The credit that the provider of `tiles` asks for, as plain text."""
 
+    @property
+    def paragraphs(self) -> list[str]:
+        return re.split(r"\n\s*\n", self.about.strip())
+
     @model_validator(mode="after")
     def _credit_has_tiles(self) -> Self:
         if self.tiles_credit and not self.tiles:

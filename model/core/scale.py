@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from model.core.language import number
 from model.core.series import Floats
 
 
@@ -44,7 +45,7 @@ class Scale:
     def legend(self) -> list[str]:
         """Labels at even steps along the colours."""
         low, *middle, high = (
-            f"{round(self.reference * self.limit**step, 2):g}" for step in (-1, -0.5, 0, 0.5, 1)
+            number(self.reference * self.limit**step, 2, trim=True) for step in (-1, -0.5, 0, 0.5, 1)
         )
         return [f"≤{low}", *middle, f"≥{high}"]
 

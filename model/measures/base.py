@@ -10,6 +10,7 @@ import pandas as pd
 
 from model.config.fitting import ModelSettings, VariancePrior
 from model.core.events import Events
+from model.core.language import phrase
 from model.core.scale import RATIO, Scale
 from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions, Proportions
 
@@ -29,11 +30,12 @@ PRIORS = (
     VariancePrior(inverse_gamma=(0.5, 0.0005)),
     VariancePrior(half_normal=0.5),
 )
+LIKELY_REAL = phrase("This is likely a real difference.")
 
 
 @dataclass(frozen=True)
 class Terms:
-    """The words for one kind of series."""
+    """The words for one kind of series, before translation. Any may have a gap for the {events}."""
 
     events: str
     rate: str  # the subject of a sentence
@@ -41,15 +43,14 @@ class Terms:
     ratio_in_full: str
     explanation: str
     extra: str  # what a group has more or fewer of
-    counted: str = ""  # what an area's count is, where that is not the events
-    lower: str = "Lower"  # the two ends of the legend
-    higher: str = "Higher"
-    hint: str = "higher is more common"
-    below: str = ""  # what follows from each verdict
-    above: str = ""
-    uncertain: str = "it could be higher or lower"
-    among: str = "in"  # before "males"
-    turned: "Terms | None" = None  # for a series in which higher is better
+    lower: str = phrase("Lower")  # the two ends of the legend
+    higher: str = phrase("Higher")
+    hint: str = phrase("higher is more common")
+    below: str = LIKELY_REAL  # the sentence for each verdict
+    above: str = LIKELY_REAL
+    uncertain: str = phrase("This is uncertain: it could be higher or lower.")
+    counted: str = ""  # for the analyst: what an area's count is, where that is not the events
+    turned: "Terms | None" = None  # for a proportion, where higher is better
     over_time: bool = False  # the figure is a change, not a level
 
 

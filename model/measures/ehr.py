@@ -9,6 +9,7 @@ import numpy as np
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.events import Events
+from model.core.language import phrase
 from model.core.series import Counts, Event, Floats, FollowUp, Mask, National, Positions, Term
 from model.measures.base import Measure, Rates, Terms
 
@@ -35,21 +36,23 @@ class Excess(Measure[FollowUp]):
     @staticmethod
     def terms(event: Event) -> Terms:
         return Terms(
-            "Excess deaths",
-            "excess death rate",
-            "EHR",
-            "excess hazard ratio",
-            "Excess deaths are deaths within five years of a diagnosis, beyond those expected in people of "
-            "the same age and sex. They are shown as an excess hazard ratio (EHR). A higher EHR means "
-            "worse survival.",
+            phrase("excess deaths"),
+            phrase("excess death rate"),
+            phrase("EHR"),
+            phrase("excess hazard ratio"),
+            phrase(
+                "Excess deaths are deaths within five years of a diagnosis, beyond those expected in "
+                "people of the same age and sex. They are shown as an excess hazard ratio (EHR). A higher "
+                "EHR means worse survival."
+            ),
             extra="deaths",
             counted="deaths of patients from all causes",
-            lower="Better survival",
-            higher="Worse survival",
-            hint="higher is worse survival",
-            below="survival is better",
-            above="survival is worse",
-            uncertain="survival could be better or worse",
+            lower=phrase("Better survival"),
+            higher=phrase("Worse survival"),
+            hint=phrase("higher is worse survival"),
+            below=phrase("This is likely a real difference: survival is better."),
+            above=phrase("This is likely a real difference: survival is worse."),
+            uncertain=phrase("This is uncertain: survival could be better or worse."),
         )
 
     def method(self, settings: ModelSettings, event: Event) -> str:

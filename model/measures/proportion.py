@@ -10,6 +10,7 @@ import scipy
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.events import Events
+from model.core.language import phrase
 from model.core.series import Counts, Event, Floats, Mask, National, Positions, Proportions
 from model.measures.base import Measure, Terms
 
@@ -34,26 +35,27 @@ class Proportion(Measure[Proportions]):
     @staticmethod
     def terms(event: Event) -> Terms:
         terms = Terms(
-            "Proportion",
+            phrase("proportion"),
             "proportion",
-            "Ratio",
-            "ratio of proportions",
-            "An indicator, such as screening, is a proportion of people. It is shown as a ratio to the whole "
-            "map's proportion. Red is always the worse side, whether that is higher or lower.",
-            extra="people",
-            lower="Lower (better)",
-            higher="Higher (worse)",
-            hint="red is worse",
-            below="lower is better here",
-            above="higher is worse here",
-            among="of",
+            phrase("Ratio"),
+            phrase("ratio of proportions"),
+            phrase(
+                "An indicator, such as screening, is a proportion of people. It is shown as a ratio to the "
+                "whole map's proportion. Red is always the worse side, whether that is higher or lower."
+            ),
+            extra=phrase("people"),
+            lower=phrase("Lower (better)"),
+            higher=phrase("Higher (worse)"),
+            hint=phrase("red is worse"),
+            below=phrase("This is likely a real difference: lower is better here."),
+            above=phrase("This is likely a real difference: higher is worse here."),
         )
         turned = replace(
             terms,
-            lower="Lower (worse)",
-            higher="Higher (better)",
-            below="lower is worse here",
-            above="higher is better here",
+            lower=phrase("Lower (worse)"),
+            higher=phrase("Higher (better)"),
+            below=phrase("This is likely a real difference: lower is worse here."),
+            above=phrase("This is likely a real difference: higher is better here."),
         )
         return replace(terms, turned=turned)
 

@@ -8,6 +8,7 @@ import numpy as np
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.events import Events
+from model.core.language import phrase
 from model.core.ranges import at_one_ratio, at_own_rates, scaled_to_cases
 from model.core.series import Counts, Event, Floats, Mask, National, Positions, round_significant
 from model.measures.base import Measure, Terms
@@ -18,6 +19,35 @@ if TYPE_CHECKING:
     from model.sampler.run import Draws
 
 EXPECTED_DIGITS = 3  # that a public fit sees
+WORDS = {
+    phrase("diagnoses"): (
+        phrase("diagnosis rate"),
+        phrase("SIR"),
+        phrase("standardised incidence ratio"),
+        phrase(
+            "Diagnoses are shown as a standardised incidence ratio (SIR): an area's cases compared with "
+            "the number expected from the size and ages of its population."
+        ),
+    ),
+    phrase("deaths"): (
+        phrase("death rate"),
+        phrase("SMR"),
+        phrase("standardised mortality ratio"),
+        phrase(
+            "Deaths are shown as a standardised mortality ratio (SMR): an area's deaths compared with the "
+            "number expected from the size and ages of its population."
+        ),
+    ),
+}
+OWN_WORDS = (
+    phrase("rate of {events}"),
+    phrase("Ratio"),
+    phrase("standardised ratio"),
+    phrase(
+        "A standardised ratio compares an area's {events} with the number expected from the size and ages "
+        "of its population."
+    ),
+)
 
 
 class Incidence(Measure[Counts]):
@@ -26,15 +56,8 @@ class Incidence(Measure[Counts]):
 
     @staticmethod
     def terms(event: Event) -> Terms:
-        rate, cases, ratio, in_full = {
-            "diagnoses": ("diagnosis rate", "cases", "SIR", "standardised incidence ratio"),
-            "deaths": ("death rate", "deaths", "SMR", "standardised mortality ratio"),
-        }.get(event, (f"rate of {event}", event, "Ratio", "standardised ratio"))
-        explanation = (
-            f"{event.capitalize()} are shown as a {in_full}{f' ({ratio})' * ratio.isupper()}: an area's "
-            f"{cases} compared with the number expected from the size and ages of its population."
-        )
-        return Terms(event.capitalize(), rate, ratio, in_full, explanation, event)
+        rate, ratio, in_full, explanation = WORDS.get(event, OWN_WORDS)
+        return Terms("{events}", rate, ratio, in_full, explanation, "{events}")
 
     def method(self, settings: ModelSettings, event: Event) -> str:
         names = "" if self.covariates is None else ", ".join(self.covariates)

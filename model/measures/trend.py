@@ -9,6 +9,7 @@ import numpy as np
 
 from model.config.fitting import ModelSettings, VariancePrior
 from model.core.events import Events
+from model.core.language import phrase
 from model.core.packing import round_logs
 from model.core.series import CHANGE, CountsOverTime, Event, Floats, Mask
 from model.core.trend import decade_slope
@@ -51,19 +52,20 @@ class Trend(sir.Incidence):
 
     @staticmethod
     def terms(event: Event) -> Terms:
-        level = sir.Incidence.terms(event)
         return replace(
-            level,
-            events=f"Trend in {event}",
-            ratio="Change",
-            ratio_in_full=f"ten-year change in the {level.ratio_in_full}",
-            explanation=f"A trend in {event} compares each area with the whole map, year by year. A "
-            "change of 1.1 means that the area's rate rose by 10% against the average in ten years. The "
-            "average moves too, so such a rate may itself be falling, only more slowly.",
-            lower="Relative fall",
-            higher="Relative rise",
+            sir.Incidence.terms(event),
+            events=phrase("trend in {events}"),
+            ratio=phrase("Change"),
+            ratio_in_full=phrase("change in the ratio over ten years"),
+            explanation=phrase(
+                "A trend in {events} compares each area with the whole map, year by year. A change of 1.1 "
+                "means that the area's rate rose by 10% against the average in ten years. The average "
+                "moves too, so such a rate may itself be falling, only more slowly."
+            ),
+            lower=phrase("Relative fall"),
+            higher=phrase("Relative rise"),
+            hint=phrase("in ten years, against the average"),
             over_time=True,
-            hint="in ten years, against the average",
         )
 
     def method(self, settings: ModelSettings, event: Event) -> str:

@@ -94,6 +94,8 @@ def build(
         private=not config.privacy.counts_are_public,
         simulated=config.simulated,
         page=config.page,
+        languages=tuple(dict.fromkeys(config.languages)),
+        catalogues=study.catalogues,
         **write_map(folder, simplify(geography.areas), geography.areas[list(geography.groups)], study.places),
     )
 

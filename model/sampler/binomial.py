@@ -47,7 +47,8 @@ def _binomial(
     for row in range(len(offset)):
         logit, first = load(eta, row) + offset[row], starts[row]
         odds = exp(logit)
-        q, softplus = 1.0 / (1.0 + odds), log(1.0 + odds)
+        q = 1.0 / (1.0 + odds)
+        softplus = where_positive(logit - 40.0, logit, log(1.0 + odds))  # `exp` goes flat, and this must not
         p, peak = odds * q, y[first] * logit - n[first] * softplus
         slope, bend = y[first] - n[first] * p, n[first] * p * q
         if starts[row + 1] - first > 1:

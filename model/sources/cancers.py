@@ -10,6 +10,7 @@ import pandas as pd
 
 from model.config.sources import Cancer, Cases
 from model.core.errors import AtlasError
+from model.core.language import phrase
 from model.core.period import Period
 from model.core.series import Mask, Positions, Sex
 from model.core.text import listed, name_key, spelling_key
@@ -28,30 +29,30 @@ class Definition:
 # docs/cancer-groups.md gives the sources.
 RARE_SKIN = "C44R"  # our code for C44 that is known to be neither basal nor squamous cell carcinoma
 SHIPPED = {
-    "All cancers": Definition(
+    phrase("All cancers"): Definition(
         ("C00-C43", "C45-C97", "D45-D46", "D47.1", "D47.3-D47.5", RARE_SKIN), years=5, for_deaths=("C44",)
     ),
-    "Bowel": Definition(("C18-C20",), years=5, for_deaths=("C26.0",)),
-    "Lung": Definition(("C33-C34",), years=5),
-    "Melanoma": Definition(("C43",), years=5),
-    "Breast": Definition(("C50",), ("female",), years=5),
-    "Prostate": Definition(("C61",), ("male",), years=5),
-    "Oesophageal": Definition(("C15",)),
-    "Stomach": Definition(("C16",)),
-    "Liver": Definition(("C22",)),
-    "Pancreatic": Definition(("C25",)),
-    "Cervical": Definition(("C53",), ("female",)),
-    "Uterine": Definition(("C54-C55",), ("female",)),
-    "Ovarian": Definition(("C56",), ("female",)),
-    "Kidney": Definition(("C64",)),
-    "Brain": Definition(("C71",)),
-    "Thyroid": Definition(("C73",)),
-    "Non-Hodgkin lymphoma": Definition(("C82-C86",)),
-    "Leukaemia": Definition(("C91-C95",)),
-    "Myeloma": Definition(("C90",)),
-    "Head and neck": Definition(("C00-C14", "C30-C32")),
+    phrase("Bowel"): Definition(("C18-C20",), years=5, for_deaths=("C26.0",)),
+    phrase("Lung"): Definition(("C33-C34",), years=5),
+    phrase("Melanoma"): Definition(("C43",), years=5),
+    phrase("Breast"): Definition(("C50",), ("female",), years=5),
+    phrase("Prostate"): Definition(("C61",), ("male",), years=5),
+    phrase("Oesophageal"): Definition(("C15",)),
+    phrase("Stomach"): Definition(("C16",)),
+    phrase("Liver"): Definition(("C22",)),
+    phrase("Pancreatic"): Definition(("C25",)),
+    phrase("Cervical"): Definition(("C53",), ("female",)),
+    phrase("Uterine"): Definition(("C54-C55",), ("female",)),
+    phrase("Ovarian"): Definition(("C56",), ("female",)),
+    phrase("Kidney"): Definition(("C64",)),
+    phrase("Brain"): Definition(("C71",)),
+    phrase("Thyroid"): Definition(("C73",)),
+    phrase("Non-Hodgkin lymphoma"): Definition(("C82-C86",)),
+    phrase("Leukaemia"): Definition(("C91-C95",)),
+    phrase("Myeloma"): Definition(("C90",)),
+    phrase("Head and neck"): Definition(("C00-C14", "C30-C32")),
 }
-UNNAMED = "Cancer"
+UNNAMED = phrase("Cancer")
 MAX_CODES = 5_000
 
 _CODE = r"[A-Z]\d[0-9A-Z]{1,5}"  # ICD-10-CM has letters after the first digit too

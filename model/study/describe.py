@@ -23,7 +23,7 @@ def describe(study: Study) -> str:
         for terms in dict.fromkeys(MEASURES[one.name.measure].terms(one.event) for one in study.series):
             if terms.counted:
                 sections[-1].append(
-                    f"{terms.ratio}: cases are {terms.counted}, and those a year are {terms.events.lower()}."
+                    f"{terms.ratio}: cases are {terms.counted}, and those a year are {terms.events}."
                 )
     if study.imported:
         sections.append([f"Imported series, which need no fit: {len(study.imported):,}"])

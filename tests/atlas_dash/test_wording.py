@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from atlas_dash import wording
+from atlas_dash.sentences import Sentences
 from model.bundle.format import Entry, Manifest
 from model.core.series import National, SeriesName
 from model.core.verdict import Verdict, verdicts
@@ -38,16 +39,16 @@ REAL = Manifest(
             Entry(name=LUNG, event="deaths", age_standardised=False),
             1.1,
             Verdict.ABOVE,
-            ["death rate (not age-"],
+            ["death rate here", "not age-standardised"],
         ),
     ],
 )
 def test_sentences(entry, ratio, verdict, phrases):
-    sentence = wording.sentence(REAL, entry, ratio, verdict)
+    sentence = Sentences(REAL, entry).of(ratio, verdict)
     assert [phrase for phrase in phrases if phrase not in sentence] == []
     assert "same" not in sentence and "Simulated" not in sentence
     simulated = REAL.model_copy(update={"simulated": True})
-    assert wording.sentence(simulated, entry, ratio, verdict) == f"Simulated: {sentence}"
+    assert Sentences(simulated, entry).of(ratio, verdict) == f"Simulated: {sentence}"
 
 
 def test_the_verdict_turns_at_exactly_sixty_percent_and_follows_the_probability():

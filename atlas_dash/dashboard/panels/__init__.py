@@ -12,6 +12,7 @@ from atlas_dash.dashboard.panels.profile import profile
 from atlas_dash.dashboard.panels.table import table
 from atlas_dash.dashboard.templates import Template
 from model.bundle.format import Entry
+from model.core.language import phrase
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,13 @@ def with_a_map(panel: Callable[[Edition, Entry], Template]) -> Callable[[Edition
 
 
 TABS = {
-    "charts": Tab("Charts"),  # it is part of the layout
-    "profile": Tab("All cancers here", of_atlas=profile, offered=lambda e: len(e.manifest.series) > 1),
-    "groups": Tab("Groups", with_a_map(groups), offered=lambda edition: bool(edition.groupings)),
-    "table": Tab("Table", with_a_map(table)),
-    "about": Tab("About", about),
+    "charts": Tab(phrase("Charts")),  # it is part of the layout
+    "profile": Tab(
+        phrase("All cancers here"), of_atlas=profile, offered=lambda e: len(e.manifest.series) > 1
+    ),
+    "groups": Tab(phrase("Groups"), with_a_map(groups), offered=lambda edition: bool(edition.groupings)),
+    "table": Tab(phrase("Table"), with_a_map(table)),
+    "about": Tab(phrase("About"), about),
 }
 
 

@@ -11,6 +11,7 @@ from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, same, slot, tag, using, when
 from model.bundle.format import Entry, Estimates
+from model.core.language import named, number, own, percent, say
 from model.core.verdict import SURE_GROUP, Verdict, group_verdicts, verdicts
 
 BAR_STEPS = 80
@@ -46,54 +47,69 @@ def _grouping(edition: Edition, estimates: Estimates, chosen: str) -> Template:
         data_key=slot("key"),
     )
     terms = wording.terms(entry)
-    extra = f"Extra {terms.extra}"
-    headings, cells = [sorter(grouping.title, "place")], [tag(html.Th, name, scope="row")]
-    key = "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
-    key += " Its course over time then shows under Charts." * bool(entry.steps)
+    headings, cells = [sorter(named(grouping.title), "place")], [tag(html.Th, name, scope="row")]
+    key = say(
+        "Each bar shows the colours of a group's areas, from lowest to highest. Choose one to highlight it."
+    )
+    key += f" {say('Its course over time then shows under Charts.')}" * bool(entry.steps)
     if results["p50"].notna().any():
-        headings += [sorter(terms.ratio, "-p50", "number"), sorter("Verdict", "-side")]
+        headings += [sorter(terms.ratio, "-p50", "number"), sorter(say("Verdict"), "-side")]
         cells += [figure("ratio", "interval"), tag(html.Td, verdict_label())]
-        key += (
-            " Small figures are 80% intervals. A group is not smoothed, so it is called likely only from a "
+        key += " " + say(
+            "Small figures are 80% intervals. A group is not smoothed, so it is called likely only from a "
+            "confidence of {level}.",
+            level=percent(SURE_GROUP),
         )
-        key += f"confidence of {SURE_GROUP:.0%}."
     if results["excess_p50"].notna().any():
-        headings.append(sorter(extra + " a year" * bool(entry.years), "-excess_p50", "number"))
+        headings.append(sorter(say("Extra {events}", events=wording.counted(entry)), "-excess_p50", "number"))
         cells.append(figure("excess", "range"))
-        key += f" {extra} are those beyond what the {edition.manifest.average} would give; minus is fewer."
+        gaps = {"events": terms.extra, "average": own(edition.manifest.average)}
+        key += " " + say(
+            "Extra {events} are those beyond what the {average} would give; minus is fewer.", **gaps
+        )
     return [
         _choices(edition, chosen),
         caption(edition.manifest, wording.title(entry)),
         using("rows", listing(headings, tag(html.Tr, cells), "groups"), rows=rows, order="place"),
         note(key),
-        button("Download the groups (CSV)", "csv", "groups", className="tool"),
+        button(say("Download the groups (CSV)"), "csv", "groups", className="tool"),
     ]
 
 
 def _choices(edition: Edition, chosen: str) -> Any:
     buttons = [
-        button(grouping.title, "grouping", name, className="chip", aria_pressed=str(name == chosen).lower())
+        button(
+            named(grouping.title),
+            "grouping",
+            name,
+            className="chip",
+            aria_pressed=str(name == chosen).lower(),
+        )
         for name, grouping in edition.groupings.items()
     ]
     return tag(
-        html.Div, buttons, className="chips", role="group", aria_label="Group by", hidden=not buttons[1:]
+        html.Div, buttons, className="chips", role="group", aria_label=say("Group by"), hidden=not buttons[1:]
     )
 
 
 def _row(result: Any, tones: list[int]) -> dict[str, Any]:
     code = int(result.verdict)
     row = {
-        "name": result.Index,
+        "name": named(result.Index),
         "tone": tones[code],
         "sign": wording.SIGNS[code],
-        "label": wording.VERDICTS[code],
+        "label": wording.verdict_label(code),
     }
     if code != Verdict.NO_ESTIMATE:
-        row |= {"p50": result.p50, "side": code, "ratio": f"{result.p50:.2f}"}
+        row |= {"p50": result.p50, "side": code, "ratio": number(result.p50, 2)}
         row["interval"] = wording.interval(result.p10, result.p90)
     if not np.isnan(result.excess_p50):
         low, middle, high = map(wording.amount, (result.excess_p10, result.excess_p50, result.excess_p90))
-        row |= {"excess_p50": result.excess_p50, "excess": middle, "range": f"{low} to {high}"}
+        row |= {
+            "excess_p50": result.excess_p50,
+            "excess": middle,
+            "range": say("{low} to {high}", low=low, high=high),
+        }
     return row
 
 
@@ -109,7 +125,11 @@ def _bars(estimates: Estimates, codes: np.ndarray) -> list[dict[str, str]]:
         members, steps = order[places], min(len(places), BAR_STEPS)
         sample = members[((np.arange(steps) + 0.5) * len(members) / steps).astype(int)]
         counts = zip(np.bincount(calls[members]), wording.VERDICTS, strict=False)
-        bar = {"tally": "Areas: " + ", ".join(f"{n:,} {label.lower()}" for n, label in counts if n)}
+        bar = {
+            "tally": say(
+                "Areas: {tally}", tally=", ".join(f"{number(n)} {say(label)}" for n, label in counts if n)
+            )
+        }
         for kind, rgb in fills.items():
             stops = enumerate(colours.as_hex(rgb[sample]), 1)
             bar[kind] = ", ".join(f"{fill} 0 {100 * step / steps:.2f}%" for step, fill in stops)

@@ -6,15 +6,17 @@ from typing import Any
 from dash import html
 
 from atlas_dash.dashboard.templates import Template, button, each, given, slot, tag, when
+from atlas_dash.wording import marked
 from model.bundle.format import Manifest
+from model.core.language import say
 
 
 def note(text: Template) -> Any:
     return tag(html.P, text, className="note")
 
 
-def caption(manifest: Manifest, text: Template) -> Any:
-    return tag(html.H3, [text, " (simulated)" * manifest.simulated])
+def caption(manifest: Manifest, text: str) -> Any:
+    return tag(html.H3, marked(manifest, text))
 
 
 def grid(headings: Sequence[Any], rows: Template, kind: str) -> Any:
@@ -53,7 +55,7 @@ def listing(headings: Sequence[Any], row: Template, things: str) -> Template:
     def turn(label: str, to: str) -> Any:
         return button(label, "page", slot(to), disabled=given(to, False, True), className="tool", data_key=to)
 
-    pager = [turn("Previous", "previous"), tag(html.Span, f"{slot('span')} {things}"), turn("Next", "next")]
+    pager = [turn(say("Previous"), "previous"), tag(html.Span, slot("span")), turn(say("Next"), "next")]
     return [
         grid(headings, each("rows", row), things),
         given("span", tag(html.Div, pager, className="pager")),

@@ -7,6 +7,7 @@ from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels.parts import caption, figure, listing, note, sorter, verdict_label
 from atlas_dash.dashboard.templates import Template, button, given, same, slot, tag, using, when
 from model.bundle.format import Entry
+from model.core.language import say
 
 
 def table(edition: Edition, entry: Entry) -> Template:
@@ -15,7 +16,7 @@ def table(edition: Edition, entry: Entry) -> Template:
     usual = [
         ratio,
         (
-            sorter("Confidence", "-sureness", "number wide"),
+            sorter(say("Confidence"), "-sureness", "number wide"),
             tag(html.Td, slot("confidence"), className="number wide"),
         ),
     ]
@@ -24,9 +25,12 @@ def table(edition: Edition, entry: Entry) -> Template:
             sorter(wording.capital(counted), "-people", "number wide"),
             figure("number", "numberRange", "number wide"),
         ),
-        (sorter("Extra", "-beyond", "number"), figure("excess", "excessRange")),
+        (sorter(say("Extra"), "-beyond", "number"), figure("excess", "excessRange")),
     ]
-    pair = [ratio, (sorter("Second map", "-other", "number"), figure("paired.ratio", "paired.interval80"))]
+    pair = [
+        ratio,
+        (sorter(say("Second map"), "-other", "number"), figure("paired.ratio", "paired.interval80")),
+    ]
 
     def figures(part: int) -> Template:
         """The headings or the cells that go with the way in which the map is shown."""
@@ -34,10 +38,10 @@ def table(edition: Edition, entry: Entry) -> Template:
         return when("shown", {"number": numbers, "excess": numbers, "pair": both}, plain)
 
     headings = [
-        sorter("Rank", "rank", "number"),
-        sorter("Area", "name"),
+        sorter(say("Rank"), "rank", "number"),
+        sorter(say("Area"), "name"),
         figures(0),
-        given("pair", None, sorter("Verdict", "-side")),
+        given("pair", None, sorter(say("Verdict"), "-side")),
     ]
     name = button(slot("name"), "visit", slot("position"), style={"--colour": slot("colour")})
     cells = [
@@ -47,7 +51,7 @@ def table(edition: Edition, entry: Entry) -> Template:
         given("pair", None, tag(html.Td, verdict_label())),
     ]
     on_map = button(
-        "Show on the map",
+        say("Show on the map"),
         "listed",
         same("listed", "on", "", "on"),
         className="chip",
@@ -60,25 +64,29 @@ def table(edition: Edition, entry: Entry) -> Template:
         when(
             "shown",
             dict.fromkeys(
-                ("number", "excess"), note(f"Extra is the {counted} beyond what the average would give.")
+                ("number", "excess"),
+                note(say("Extra is the {events} beyond what the average would give.", events=counted)),
             ),
         ),
         given(
             "shown",
             None,
             given(
-                "first.data.number_p50", button("Show numbers of people", "show", "number", className="tool")
+                "first.data.number_p50",
+                button(say("Show numbers of people"), "show", "number", className="tool"),
             ),
         ),
         note(
-            "Small figures are 80% intervals. Rank 1 is the highest estimate of "
-            f"{slot('first.data.ranked')}; where "
-            "intervals overlap, the order is largely chance."
+            say(
+                "Small figures are 80% intervals. Rank 1 is the highest estimate of {count}; where "
+                "intervals overlap, the order is largely chance.",
+                count=slot("first.data.ranked"),
+            )
         ),
     ]
     content = [
         caption(edition.manifest, slot("first.title")),
         given("selection.words", tag(html.Div, summary, className="summary")),
-        given("rows.length", rows, note("No area matches.")),
+        given("rows.length", rows, note(say("No area matches."))),
     ]
     return using("areas", content, order="-x")

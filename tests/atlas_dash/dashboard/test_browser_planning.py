@@ -34,7 +34,7 @@ def address(published):
 def test_the_slider_shows_each_year_without_a_request(reader, published):
     page = reader.open(f"measure=sir_change&pin={AREA}").wait_for_charts().page
     page.wait_for_selector("#time .scatterlayer .trace")
-    reader.sees("#area", "Relative to that, this area has risen")
+    reader.sees("#area", "Relative to the national average, this area has risen")
     assert reader.violations() == []
     asked, before = len(reader.requests), page.evaluate(PAINT)
     for at, year in ((1, "2009"), (11, "2019")):

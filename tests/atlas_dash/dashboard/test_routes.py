@@ -41,11 +41,12 @@ def client_for(folder):
 
 def catalogue(client):
     edition = re.search('name="edition" content="(.*?)"', client.get("/").text)[1]
-    return client.get(f"/{edition}/catalogue.json").json
+    return client.get(f"/{edition}/en/catalogue.json").json
 
 
 def map_of(client):
-    return client.get(f"/{catalogue(client)['frame']}/map.json").json
+    frame = catalogue(client)["frame"]
+    return client.get(f"/{frame}/map.json").json | client.get(f"/{frame}/en/map.json").json
 
 
 def first_series(client):
@@ -157,7 +158,7 @@ def test_the_profile_says_when_a_result_is_for_another_period(tmp_path):
     whole = write_small(tmp_path)
     write_manifest(tmp_path, whole.model_copy(update={"series": whole.series[2:4]}))
     client = client_for(tmp_path)
-    text = client.get(f"/{catalogue(client)['folder']}/tab-profile.json").text
+    text = client.get(f"/{catalogue(client)['folder']}/en/tab-profile.json").text
     assert '"children":"2012–2016","disable_n_clicks":true},"type":"Small"' in text
 
 

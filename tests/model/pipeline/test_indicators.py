@@ -9,6 +9,7 @@ from scipy.special import expit
 import model
 from atlas_dash import colours, wording
 from atlas_dash.report import write_report
+from atlas_dash.sentences import Sentences
 from model import Atlas
 from model.config.fitting import ModelSettings
 from model.core import binomial
@@ -46,7 +47,7 @@ def test_the_proportions_come_back_with_red_on_the_worse_side(atlas):
     assert entry.national.proportion == pytest.approx(SCREENED.mean(), abs=0.01)
     red, _, blue = colours.fills(entry, table, shading=False).T
     assert ((red > blue) == WEST).all()
-    text = wording.sentence(bundle.manifest, entry, 0.7, Verdict.BELOW)
+    text = Sentences(bundle.manifest, entry).of(0.7, Verdict.BELOW)
     assert (
         f"be {0.7 * entry.national.proportion:.0%}, which is 30% below" in text and "lower is worse" in text
     )

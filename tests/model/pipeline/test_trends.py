@@ -6,9 +6,9 @@ import pytest
 import xarray as xr
 from scipy.stats import gmean
 
-from atlas_dash import wording
 from atlas_dash.figures import write_figures
 from atlas_dash.report import write_report
+from atlas_dash.sentences import Sentences
 from model import Atlas, AtlasError
 from model.core.verdict import Verdict
 from model.privacy.protect import protect_series
@@ -74,11 +74,14 @@ def test_stored_draws_are_small_and_the_same_as_fresh_ones(atlas):
 def test_rising_against_the_average_is_kept_apart_from_rising(atlas):
     bundle = atlas.fit()
     entry = bundle.ready[-1]
-    text = wording.sentence(bundle.manifest, entry, 1.05, Verdict.ABOVE, -1)
-    assert "here is likely falling" in text and "Relative to that, this area has risen by 5%" in text
+    text = Sentences(bundle.manifest, entry).of(1.05, Verdict.ABOVE, -1)
+    assert (
+        "here is likely falling" in text
+        and "Relative to the national average, this area has risen by 5%" in text
+    )
     unknown = entry.model_copy(update={"national": type(entry.national)()})
-    assert "does not say whether the rate itself" in wording.sentence(
-        bundle.manifest, unknown, 1.05, Verdict.ABOVE
+    assert "does not say whether the rate itself" in Sentences(bundle.manifest, unknown).of(
+        1.05, Verdict.ABOVE
     )
 
 

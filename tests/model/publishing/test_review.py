@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from atlas_dash.dashboard.payloads import series_payload
+from atlas_dash.dashboard.payloads import series_words
 from model import Atlas, AtlasError
 from model.bundle.table import estimates_table
 from tests.atlases import counts_table, write_atlas
@@ -22,7 +22,7 @@ def miscoded():
 
 def sentence(bundle, cancer, area):
     entry = next(entry for entry in bundle.ready if entry.name.cancer == cancer)
-    sentences = series_payload(bundle.manifest, bundle.estimates(entry))["sentence"]
+    sentences = series_words(bundle.manifest, bundle.estimates(entry))["sentence"]
     return sentences["values"][sentences["codes"][area]]
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from model.core.series import Proportions
+from model.measures.proportion import likelihood_of
 from model.sampler.lanes import LANES
 from model.sampler.likelihoods import NARROW, ExcessDeaths, ExcessRange, Poisson, PoissonRange
 
@@ -77,3 +79,13 @@ def test_the_curvature_of_excess_deaths_is_the_variance_of_the_score():
 def test_excess_deaths_in_a_range(bounds):
     likelihood = ExcessRange(*row(*bounds, 2.5, 3))
     assert_matches(likelihood, lambda eta: log_probability(*bounds, 2.5 + 3 * np.exp(eta)), False)
+
+
+@pytest.mark.parametrize(("lower", "upper"), [(0, 0), (7, 7), (12, 12), (1, 4), (5, 12)])
+def test_a_binomial_is_right_however_far_out_a_proposal_lands(lower, upper):
+    """A likelihood that rose again out there would hold a chain at a vast variance."""
+    eta, events = np.array([-1e7, 0.4, 800, 1e7]), np.arange(lower, upper + 1)[:, None]
+    row = Proportions(np.zeros(1, int), *np.array([[lower], [upper], [12], [12], [0.0]]))
+    ways = np.log(special.comb(12, events)) * (lower < upper)
+    terms = ways + events * special.log_expit(eta) + (12 - events) * special.log_expit(-eta)
+    assert evaluate(likelihood_of(row), eta)[0] == pytest.approx(special.logsumexp(terms, axis=0), abs=1e-6)
