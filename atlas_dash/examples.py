@@ -1,6 +1,7 @@
 """The shipped examples, whose work is kept in the user's cache folder."""
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import platformdirs
@@ -21,14 +22,15 @@ def example(name: str, work: Path | None = None) -> Atlas:
     if name == "germany":
         return Atlas(shipped("data") / name / "atlas.toml", folder)
 
-    folder.mkdir(parents=True, exist_ok=True)
-    template, config = folder / "atlas.toml", folder / "demo.toml"
+    files = folder / version("cancer-atlas")  # each release simulates its own
+    files.mkdir(parents=True, exist_ok=True)
+    template, config = files / "atlas.toml", files / "demo.toml"
     with FileLock(folder / "lock"):
         if not template.exists():
             from model.simulation.australia import write_example
 
             print("Simulating Australia. This is done once.", file=sys.stderr)
-            write_example(folder)
+            write_example(files)
         if not config.exists():
             # Not in the template, where it could outlive the simulated files and expose real ones.
             write_whole(config, template.read_bytes() + b"\n[privacy]\ncounts_are_public = true\n")

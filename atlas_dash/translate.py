@@ -13,7 +13,6 @@ from model.core.errors import AtlasError
 from model.core.files import write_whole
 from model.core.language import Language, as_tuple, shipped_file, shipped_texts
 from model.sources.catalogues import COMPLETE
-from model.study.prepare import prepare
 
 HEADER = """\
 # Fill in msgstr wherever you want your own words. An empty one changes nothing.
@@ -42,7 +41,7 @@ def write_catalogue(atlas: Atlas, code: str) -> Path:
 
 def _own_texts(atlas: Atlas) -> list[str]:
     config = atlas.config
-    study = prepare(config.model_copy(update={"languages": ()}))
+    study = atlas.study
     texts = [config.title, config.average, config.page.source, *config.page.paragraphs]
     texts += [text for one in study.series for text in (one.name.cancer, one.event)]
     texts += [text for one in study.imported for text in (one.entry.name.cancer, one.entry.event)]

@@ -169,7 +169,8 @@ def percentage(entry: Entry, ratio: float) -> str:
 
 def counted(entry: Entry) -> str:
     """Such as "diagnoses a year"."""
-    return say("{events} a year", events=terms(entry).extra) if entry.years else terms(entry).extra
+    events = terms(entry).extra
+    return say("{events} a year", events=events) if entry.years else say("{events} in all", events=events)
 
 
 def national_figures(entry: Entry) -> list[tuple[str, str]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import commands, sampler
 
-COMMANDS = ("overhead", "national", "large", "memory", "start_up", "demo")
+COMMANDS = ("overhead", "national", "large", "trend", "memory", "start_up", "demo")
 SCRIPTS = (
     "case_list",
     "person_time",

@@ -17,6 +17,7 @@ from model.pipeline.estimates import estimates_of
 from model.simulation.australia import write_example
 from model.simulation.fields import leroux_field
 from tests.maps import irregular_map
+from tests.validation import simulate
 
 NATIONAL = 2148
 Row = tuple[str, str]
@@ -104,6 +105,20 @@ def large(folder: Path) -> Iterator[Row]:
     yield "One series on 60,000 areas", f"{big}; {big.cpu / small.cpu:.1f} times the CPU"
 
 
+def trend(folder: Path) -> Iterator[Row]:
+    for areas, years in ((NATIONAL, 24), (7907, 25)):
+        (here := folder / str(areas)).mkdir(parents=True)
+        tables = simulate.over_time(areas, years, 3, np.random.default_rng(7), 0.03)[:2]
+        counts = pd.concat([one.stack() for one in tables], axis=1, keys=["observed", "expected"])
+        counts.rename_axis(["area_id", "year"]).to_csv(here / "counts.csv")
+        irregular_map(areas).areas.set_crs(3857).to_file(here / "areas.gpkg")
+        config = 'simulated = true\nareas.file = "areas.gpkg"\ncounts.file = "counts.csv"\n[trends]'
+        (here / "atlas.toml").write_text(config + '\n[[cancer]]\nname = "Lung"')
+        cost = timed("fit", here / "atlas.toml", "--work", here / "work")
+        stored = max(path.stat().st_size for path in here.rglob("*.nc")) / 1e6
+        yield f"A trend and its pooled map on {areas:,} areas and {years} years", f"{cost}; {stored:.0f} MB"
+
+
 def memory(folder: Path) -> Iterator[Row]:
     few, many = (timed("fit", write_atlas(folder / str(n), 400, n), "--jobs", 1) for n in (50, 500))
     yield "Peak memory for 50 and 500 series on 400 areas", f"{few.gigabytes:.2f} and {many.gigabytes:.2f} GB"
@@ -119,5 +134,5 @@ def start_up(folder: Path) -> Iterator[Row]:
 
 def demo(folder: Path) -> Iterator[Row]:
     config = write_example(folder)
-    yield "The demo's 52 series from 1.3 million cases, two cores", str(timed("fit", config, "--jobs", 2))
+    yield "The demo's series, two cores", str(timed("fit", config, "--jobs", 2))
     yield "The same, fully cached", f"{timed('fit', config).wall:.1f} s"

@@ -96,7 +96,8 @@ def saves(edition: Edition) -> Template:
 
 
 def heading() -> Template:
-    title = [tag(html.B, f"{slot('first.labels.cancer')}:"), f" {slot('first.subtitle')}"]
+    name = say("{name}: {detail}", name=slot("first.labels.cancer"), detail="")
+    title = [tag(html.B, name), slot("first.subtitle")]
     return given("first", title, say("No maps"))
 
 

@@ -27,7 +27,12 @@ def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) ->
     sheet = Sheet(ONE_COLUMN, manifest, estimates.entry)
     span = left, right = sheet.left + 10.5, sheet.right
     counts = np.bincount(verdicts(estimates.areas), minlength=len(Verdict))
-    top = sheet.y + 3.6
+    tallies = [
+        say("{name}: {detail}", name=wording.verdict_label(verdict), detail=number(counts[verdict]))
+        for verdict in Verdict
+    ]
+    stacked = 3.2 * (text_width(tallies[Verdict.BELOW] + tallies[Verdict.ABOVE]) > right - left - 7)
+    top = sheet.y + 3.6 + stacked
     bottom = top + V_HEIGHT
 
     def height(confidence: ArrayLike) -> Floats:
@@ -47,15 +52,10 @@ def v_plot(manifest: Manifest, estimates: Estimates, *, shading: bool = True) ->
     sheet.text(sheet.left + 2.6, (top + bottom) / 2, label, rotation=90, rotation_mode="anchor", ha="center")
     for verdict, x, y, side in (
         (Verdict.BELOW, left + 2, top - 1.2, "left"),
-        (Verdict.ABOVE, right - 2, top - 1.2, "right"),
+        (Verdict.ABOVE, right - 2, top - 1.2 - stacked, "right"),
         (Verdict.UNCERTAIN, left + 2, bottom - 2, "left"),
     ):
-        sheet.text(
-            x,
-            y,
-            say("{name}: {detail}", name=wording.verdict_label(verdict), detail=number(counts[verdict])),
-            ha=side,
-        )
+        sheet.text(x, y, tallies[verdict], ha=side)
 
     areas = estimates.areas.dropna(subset="p50").sort_values("confidence", kind="stable")
     fills = colours.fills(estimates.entry, areas, shading=shading) / 255

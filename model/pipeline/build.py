@@ -20,6 +20,7 @@ from model.geography.display import simplify
 from model.geography.plane import centroids
 from model.pipeline import cache
 from model.pipeline.estimates import entry_of, estimates_of
+from model.pipeline.words import words_of
 from model.pipeline.workers import cluster, run_all
 from model.pipeline.workspace import Outcome, Record, Workspace, program
 from model.sources.study import Study
@@ -89,13 +90,10 @@ def build(
     entries |= {done.entry.name: done.entry for done in record.outcomes.values()}
     entries |= {estimates.entry.name: write_series(folder, estimates) for estimates in study.imported}
     manifest = Manifest(
-        title=config.title,
         average=config.average,
         private=not config.privacy.counts_are_public,
         simulated=config.simulated,
-        page=config.page,
-        languages=tuple(dict.fromkeys(config.languages)),
-        catalogues=study.catalogues,
+        **words_of(config).fields,
         **write_map(folder, simplify(geography.areas), geography.areas[list(geography.groups)], study.places),
     )
 

@@ -12,6 +12,7 @@ from model.core.errors import AtlasError
 from model.core.series import Series, SeriesName
 from model.fitting.job import Job
 from model.pipeline import cache
+from model.pipeline.words import words_of
 from model.pipeline.workspace import Workspace, fingerprint
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Project:
         self.exact = Workspace(self.work)
 
     @cached_property
-    def _inputs(self) -> str:
+    def inputs(self) -> str:
         return fingerprint(self.config)
 
     @cached_property
@@ -48,12 +49,16 @@ class Project:
         """Everything in the files, checked. Raises an AtlasError that lists every problem."""
         from model.study.prepare import prepare
 
-        _ = self._inputs  # taken first: a file that changes during the run is then read again by the next
+        _ = self.inputs  # taken first: a file that changes during the run is then read again by the next
         return prepare(self.config)
 
     def check(self) -> str:
         """The account of cases, the series, and each interpretation that was made."""
-        if self.exact.is_current(self._inputs):
+        notes = words_of(self.config).notes
+        return "\n\n".join([self._description(), *notes])
+
+    def _description(self) -> str:
+        if self.exact.is_current(self.inputs):
             return self.exact.record().description
         from model.study.describe import describe
 
@@ -67,13 +72,16 @@ class Project:
         progress: Callable[["Progress"], None] | None = None,
     ) -> Bundle:
         """Fit whatever is not cached. A series that fails is marked so in the bundle, and stops no other."""
-        if not self.exact.is_current(self._inputs):
+        words = words_of(self.config)
+        if self.exact.is_current(self.inputs):
+            self.exact.reword(words)
+        else:
             from model.pipeline.build import RunOptions, build
 
-            study, description = self.study, self.check()
+            study, description = self.study, self._description()
             with self.exact.locked():
                 options = RunOptions(jobs, scheduler, progress)
-                build(study, self.config, self.exact, options, inputs=self._inputs, description=description)
+                build(study, self.config, self.exact, options, inputs=self.inputs, description=description)
         return Bundle.open(self.exact.bundle)
 
     def draws(self, name: SeriesName) -> "xr.DataTree":

@@ -2,6 +2,7 @@
 
 draws/       see `cache`
 bundle/      see `model.bundle.format`
+review.json  see `model.publishing.review`
 record.json  `Record`; it only saves time, and is made again if it is lost
 """
 
@@ -17,10 +18,13 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from model.bundle.format import MANIFEST, Entry
+from model.bundle.read import read_manifest
+from model.bundle.write import write_manifest
 from model.config.file import Config, input_files
 from model.core.files import write_whole
 from model.fitting.job import digest
 from model.pipeline.cache import Cache
+from model.pipeline.words import Words, without_words
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +76,15 @@ class Workspace:
             record.inputs == inputs and f"bundle/{MANIFEST}" in record.marks and self.unchanged(record.marks)
         )
 
+    def reword(self, words: Words) -> None:
+        """Give a finished bundle these words."""
+        if (before := read_manifest(self.bundle)) != before.model_copy(update=words.fields):
+            with self.locked():
+                write_manifest(self.bundle, read_manifest(self.bundle).model_copy(update=words.fields))
+                record = self.record()
+                record.marks |= self.marks([self.bundle / MANIFEST])
+                self.keep(record)
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Make the folder, closed to other users and to git, and keep other runs out of it."""
@@ -96,8 +109,8 @@ def _mark(path: Path) -> tuple[int, int]:
 
 
 def fingerprint(config: Config) -> str:
-    """Of the config, the content of every file that it names, and this program."""
-    files = []
+    """Of the config but for its words, the content of every file that it names, and this program."""
+    files, config = [], without_words(config)
     for path in input_files(config):
         sidecars = [path.with_suffix(case(suffix)) for suffix in SIDECARS for case in (str.lower, str.upper)]
         files += (

@@ -17,6 +17,7 @@ from model.core.messages import Message, message
 from model.core.series import SeriesName, round_significant
 from model.pipeline.build import RunOptions, build
 from model.pipeline.project import Project
+from model.pipeline.words import words_of
 from model.pipeline.workspace import Workspace
 from model.privacy.protect import protect_series
 from model.publishing.cost import Cost, cost_table
@@ -50,15 +51,22 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
     _check_destination(out, atlas)
     privacy = atlas.config.privacy
     below = privacy.hide_counts_below
-    # Protecting comes first, since it can refuse.
-    study = None if privacy.counts_are_public else protect(atlas.study, below)
+    if atlas.config.estimates and not privacy.counts_are_public:
+        raise AtlasError.of(
+            "Estimates made elsewhere cannot be protected here, and they may give away small counts.",
+            "If they are already cleared for release, set `counts_are_public = true` under [privacy].",
+            place="estimates",
+        )
     atlas.fit(jobs=options.jobs, scheduler=options.scheduler, progress=options.progress)
     with atlas.exact.locked():
         source = exact = Bundle.open(atlas.exact.bundle)
         protection, costs, concerns = message("public_counts"), {}, review(atlas, exact, options.jobs)
-        if study is not None:
+        if not privacy.counts_are_public:
             workspace = Workspace(atlas.work / "public")
-            build(study, atlas.config, workspace, options)
+            if workspace.is_current(atlas.inputs):
+                workspace.reword(words_of(atlas.config))
+            else:
+                build(protect(atlas.study, below), atlas.config, workspace, options, inputs=atlas.inputs)
             source = _only_reviewed(Bundle.open(workspace.bundle), exact)
             protection = message("banded", bands=f"1-{below - 1}, {below}-{2 * below - 1}")
             before = {entry.name: entry for entry in exact.ready}
@@ -72,17 +80,14 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
             _keep_the_old_edition(source, out)
         held_back = tuple(entry for entry in source.manifest.series if entry.status != "ready")
         return Publication(
-            _install(source, out, protection, coarse=study is not None), costs, concerns, held_back
+            _install(source, out, protection, coarse=not privacy.counts_are_public),
+            costs,
+            concerns,
+            held_back,
         )
 
 
 def protect(study: Study, below: int) -> Study:
-    if study.imported:
-        raise AtlasError.of(
-            "Estimates made elsewhere cannot be protected here, and they may give away small counts.",
-            "If they are already cleared for release, set `counts_are_public = true` under [privacy].",
-            place="estimates",
-        )
     return replace(study, series=tuple(protect_series(study.series, len(study.geography.areas), below)))
 
 

@@ -1,9 +1,11 @@
 """What the analyst must see before an atlas goes out: the serious findings of the exact fits."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from pydantic import BaseModel
 
 from model.bundle.format import Entry
 from model.bundle.read import Bundle
@@ -11,10 +13,11 @@ from model.checks.assess import goodness_of
 from model.checks.concerns import Concern, described, far_apart, of_the_data
 from model.checks.steps import of_the_steps
 from model.core.errors import AtlasError
+from model.core.files import write_whole
 from model.core.series import SeriesName
 from model.core.text import toml_value
 from model.fitting.fit import predicted, release
-from model.fitting.job import Job
+from model.fitting.job import Job, digest
 from model.pipeline import cache
 from model.pipeline.project import Project
 from model.pipeline.workers import run_all
@@ -29,8 +32,25 @@ class _Review:
     far: dict[str, str]  # the counts of each area that stands far apart, by id
 
 
+class _Passed(BaseModel):
+    """The last review that raised nothing, and what it was of."""
+
+    of: str
+    concerns: list[tuple[SeriesName, list[Concern]]]
+
+
 def review(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesName, list[Concern]]:
     """Raises an AtlasError if an area stands far apart and the config has no decision on it."""
+    path, of = atlas.work / "review.json", digest(atlas.inputs, [entry.file for entry in exact.ready])
+    with suppress(OSError, ValueError):
+        if (passed := _Passed.model_validate_json(path.read_bytes())).of == of:
+            return dict(passed.concerns)
+    concerns = _review_all(atlas, exact, jobs)
+    write_whole(path, _Passed(of=of, concerns=list(concerns.items())).model_dump_json().encode())
+    return concerns
+
+
+def _review_all(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesName, list[Concern]]:
     fitted = {series.name: series for series in atlas.study.series}
     tasks = [(atlas.job(fitted[entry.name]), entry) for entry in exact.ready if entry.name in fitted]
     reviews = {}

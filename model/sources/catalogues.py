@@ -1,18 +1,18 @@
 """A registry's own gettext catalogues: its names, notes, rewordings and further languages."""
 
 import io
+import re
 from pathlib import Path
-
-from babel.messages.pofile import PoFileError, read_po
 
 from model.config.file import Config
 from model.core.errors import AtlasError, Findings
 from model.core.language import ENGLISH, GAP, Texts, as_tuple, shipped_file, shipped_texts
 from model.core.text import listed
-from model.tables.formats import text_encoding
 
 COMPLETE = "de"  # every shipped catalogue has every sentence
 LARGEST = 20 * 2**20
+# Babel takes any first and last character for quotation marks.
+LINE = re.compile(r'(#.*|(msgid|msgid_plural|msgctxt|msgstr(\[\d+\])?)?\s*"([^"\\]|\\.)*")?')
 
 
 def read_catalogues(config: Config, findings: Findings) -> dict[str, Texts]:
@@ -34,15 +34,26 @@ def read_catalogues(config: Config, findings: Findings) -> dict[str, Texts]:
 
 
 def _read(file: Path, findings: Findings) -> Texts:
+    from babel.messages.pofile import PoFileError, read_po
+
+    from model.tables.formats import text_encoding
+
     if file.stat().st_size > LARGEST:
         raise AtlasError.of(f"This is larger than the limit of {LARGEST >> 20} MB.", file=file)
     content = file.read_bytes()
     try:
         text = content.decode(text_encoding(content)).removeprefix("\ufeff")
+        for number, line in enumerate(io.StringIO(text, None), 1):
+            if not LINE.fullmatch(line.strip()):
+                raise ValueError(f"look at the quotation marks in line {number}")
         messages = [one for one in read_po(io.StringIO(text, None), abort_invalid=True) if one.id]
     except (PoFileError, ValueError, IndexError) as error:
-        remedy = 'Each text is two lines: `msgid "the original"`, then `msgstr "yours"`.'
+        remedy = (
+            'Each text is two lines: `msgid "the original"`, then `msgstr "yours"`. Inside one, write \\".'
+        )
         raise AtlasError.of(f"This is not a gettext catalogue: {error}.", remedy, file=file) from error
+    if doubtful := sum(one.fuzzy for one in messages):
+        findings.note(f"{file.name}: texts that are marked fuzzy are not used: {doubtful:,}.")
     texts = {}
     for one in messages:
         originals, forms = as_tuple(one.id), as_tuple(one.string or "")

@@ -191,8 +191,9 @@ def _own_population(
     elif partial.any():
         rows.refuse_table(
             f"{partial.sum():,} areas lack some rows, and so their populations: {listed(ids[partial])}.",
-            "Add them, or a [population] table. If the table omits its suppressed rows, give the counts "
-            "behind them, such as `omitted = [1, 9]`.",
+            "Add them, or a [population] table. If the registry did not cover them then, add [[coverage]]. "
+            "If the table omits its suppressed rows, give the counts behind them, such as `omitted = [1, "
+            "9]`.",
         )
     if absent.all():
         what = "Every area lacks some rows, and so their populations."

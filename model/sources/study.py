@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from model.bundle.format import Estimates
-from model.core.language import Texts
 from model.core.series import Series
 from model.geography.map import Geography
 from model.sources.covariates import AreaCovariates
@@ -22,4 +21,3 @@ class Study:
     accounts: tuple[Account, ...] = ()
     notes: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
-    catalogues: dict[str, Texts] = field(default_factory=dict)  # the registry's own, by language

@@ -15,7 +15,6 @@ from model.geography.map import Geography
 from model.geography.read import read_geography
 from model.plausibility.stage import Counted, doubts, settle
 from model.sources.cases import CaseList, read_cases
-from model.sources.catalogues import read_catalogues
 from model.sources.correspondence import read_moves
 from model.sources.counts import read_counts
 from model.sources.covariates import read_covariates
@@ -91,7 +90,6 @@ def prepare(config: Config) -> Study:
         tuple(accounts),
         findings.notes,
         findings.methods,
-        read_catalogues(config, findings),
     )
     if not findings.problems:
         settle(

@@ -51,7 +51,8 @@ def test_from_files_to_a_published_export(tmp_path):
     table = pd.read_csv(tmp_path / "public.csv")
     assert ", ".join(table) == (
         "measure, cancer, sex, period, area_id, area_name, "
-        "p025, p10, p20, p50, p80, p90, p975, prob_above, confidence"
+        "p025, p10, p20, p50, p80, p90, p975, prob_above, confidence, "
+        "number_p10, number_p50, number_p90, excess_p10, excess_p50, excess_p90"
     )
     assert len(table) == 2 * AREAS
     assert run("export", config, "--out", tmp_path / "private.csv").returncode == 0

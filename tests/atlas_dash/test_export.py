@@ -27,6 +27,7 @@ from tests.atlas_dash.figures.atlases import bundle_of, squares
 # The warning is from inside pandas.
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
+NUMBERS = "number_p10,number_p50,number_p90,excess_p10,excess_p50,excess_p90"
 COLUMNS = "measure,cancer,sex,period,area_id,area_name,p025,p10,p20,p50,p80,p90,p975,prob_above,confidence"
 TEXT = [*COLUMNS.split(",")[:6], "notice"]
 IDS = ["007", "-1", "NA", "1E5", "=A1", "'=A1"]
@@ -192,7 +193,7 @@ def test_counts_are_added_and_marked_private(tmp_path):
     for suffix in SUFFIXES:
         write_export(atlas, atlas.fit(jobs=1), tmp_path / f"out{suffix}", counts=True)
         table = read(tmp_path / f"out{suffix}")
-        assert ",".join(table.columns) == f"{COLUMNS},observed,expected,raw_ratio,notice"
+        assert ",".join(table.columns) == f"{COLUMNS},{NUMBERS},observed,expected,raw_ratio,notice"
         np.testing.assert_allclose(table["raw_ratio"], observed / 25.5)
         assert set(table["notice"]) == {wording.PRIVATE}
 

@@ -102,7 +102,7 @@ def test_an_area_split_into_rows_is_the_same_area(incidence):
         ({"observed": OBSERVED.mask(FIRST, -1)}, "negative.*A01"),
         ({"observed": OBSERVED.astype(object).mask(FIRST, "<5")}, "must hold numbers"),
         ({"observed": OBSERVED * np.nan}, "no cases"),
-        ({"expected": EXPECTED.mask(FIRST, 0)}, "none are expected.*A01"),
+        ({"expected": EXPECTED.mask(FIRST, 0)}, "above 0 where `expected` is not.*A01"),
         ({"expected": EXPECTED.mask(FIRST, np.inf)}, "infinite.*A01"),
         ({"at_most": OBSERVED - 1}, "below `observed`"),
         ({"neighbours": NEIGHBOURS.replace("A01", "B01")}, "B01"),

@@ -68,7 +68,7 @@ def read_only(folder):
 def behind_nginx(bundle, scratch):
     """The set-up of docs/hosting.md: gunicorn on a read-only install and bundle, at /atlas/."""
     install = scratch / "install"
-    for name in ("model", "atlas_dash", "assets"):
+    for name in ("model", "atlas_dash", "assets", "data"):
         shutil.copytree(ROOT / name, install / name, ignore=shutil.ignore_patterns("__pycache__"))
     with socket.create_server(("127.0.0.1", 0)) as inner, read_only(install), read_only(bundle):
         with socket.create_server(("127.0.0.1", 0)) as free:

@@ -29,7 +29,7 @@ def test_pickers_offer_only_real_choices_and_explain_each_series(reader):
     reader.sees(HEADING, "2007–2011")
     reader.choose("cancer", "../x")
     reader.sees(HEADING, "../x: deaths in males, not age-standardised")
-    reader.sees("#area", "death rate (not age-standardised)")
+    reader.sees("#area", "These figures are not age-standardised")
     reader.sees("#area", "SMR")
     for part in ("measure", "sex", "period"):
         expect(page.locator(f"#{part}-picker")).to_be_hidden()
@@ -55,7 +55,7 @@ def test_the_profile_leads_to_each_map(reader):
     expect(page.locator(".result[aria-current]").first).to_have_text("+23%")
     page.locator(".result[title^='Lung: excess deaths']").first.click()
     reader.sees(
-        "#area", "19% below the national average, and this is likely a real difference: survival is better"
+        "#area", "19% below the national average. This is likely a real difference: survival is better"
     )
     reader.press("About", "tab")
     reader.sees("#panel", "p = 0.070")

@@ -164,7 +164,7 @@ def test_about_and_the_profile_describe_each_kind_of_series(reader, site):
     reader.sees(
         "#panel", "ICD-10 codes: C33–C34. Ages: 15–89. Years: 2012–2016. End of follow-up: 31 December 2019."
     )
-    reader.sees("#panel", "classed by state and income class. A group is not smoothed")
+    reader.sees("#panel", "classed by: State and Income class. A group is not smoothed")
     reader.press("All cancers here", "tab")
     reader.sees("#panel", "compared with fixed reference rates")
     based_on(Basis(imported=True), protection={"code": "public_counts"})
@@ -205,7 +205,7 @@ def test_pins_can_be_returned_to_and_none_is_dropped(reader):
     eventually(lambda: bool(reader.query("box")), True)
     assert reader.query("pin") == ["A35", "A24"]
     reader.open("pin=A35&pin=A24&pin=A41&pin=A42&pin=A43").click(UNSURE)
-    reader.sees("#area", "Not pinned: five areas")
+    reader.sees("#area", "Five areas are already pinned")
     eventually(lambda: reader.query("area"), ["A23"])
     assert len(reader.query("pin")) == 5
     reader.press("Unpin Area 42")
@@ -222,7 +222,7 @@ def test_a_request_that_fails_is_reported_and_can_be_tried_again(reader, failure
     reader.open("pin=A35").wait_for_charts()
     held = []
     page.route(
-        "**/site/*/*.json", lambda route: route.abort() if failure == "refused" else held.append(route)
+        "**/site/**/*.json", lambda route: route.abort() if failure == "refused" else held.append(route)
     )
     reader.press("Males")
     reader.sees(HEADING, "in males")

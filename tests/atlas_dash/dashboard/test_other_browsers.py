@@ -80,4 +80,4 @@ def test_a_reader_finds_an_area_changes_the_map_and_opens_the_table(tmp_path, en
             finally:
                 os.killpg(browser.pid, signal.SIGTERM)
     report = log.read_text().partition("report?")[2].split()[0]
-    assert unquote(report) == "Saint-Étienne, 0.77, 1–25 of 60 areas"
+    assert unquote(report) == "Saint-Étienne, 0.77, 1–25 of 60"

@@ -45,8 +45,7 @@ def catalogue(client):
 
 
 def map_of(client):
-    frame = catalogue(client)["frame"]
-    return client.get(f"/{frame}/map.json").json | client.get(f"/{frame}/en/map.json").json
+    return client.get(f"/{catalogue(client)['frame']}/map.json").json
 
 
 def first_series(client):
@@ -132,7 +131,7 @@ def test_a_series_address_changes_with_its_wording(tmp_path):
     before = first_series(client)
     write_small(tmp_path, average="state average")
     after = first_series(client)
-    assert after != before and "state average" in client.get(after).text
+    assert after != before and "state average" in client.get(after.replace("/series", "/en/series")).text
     assert client.get(before).status_code == 404
 
 

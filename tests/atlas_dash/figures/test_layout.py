@@ -61,7 +61,7 @@ def test_far_land_is_shown_apart_and_near_land_is_not(tmp_path):
     )
     main, territory, islet = lay_out(bundle_of(tmp_path, shapes)).panels
     assert sorted(main.areas) == list(range(81))
-    assert (sorted(territory.areas), territory.caption) == ([81, 82, 83], "50.5° N, 58.5° W")
+    assert (sorted(territory.areas), territory.caption) == ([81, 82, 83], "50.5°, −58.5°")
     assert (islet.areas.tolist(), islet.caption) == ([84], "0084")
 
 

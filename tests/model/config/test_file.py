@@ -15,7 +15,7 @@ def load(folder, text, encoding="utf-8"):
 
 def test_paths_are_relative_to_the_config_even_with_a_byte_order_mark(tmp_path):
     config = load(tmp_path, AREAS + '[counts]\nfile = "in/c.csv"', "utf-8-sig")
-    assert set(input_files(config)) == {tmp_path / "a.gpkg", tmp_path / "in/c.csv"}
+    assert set(input_files(config)) == {tmp_path / "a.gpkg", tmp_path / "in/c.csv", tmp_path / "en.po"}
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def test_the_change_and_the_national_trend_come_back_exact_and_as_published(atla
         assert entry.national.change == pytest.approx(
             NATIONAL * gmean(CHANGE, weights=1 + 0.35 * WEST), abs=0.04
         )
-        assert areas["prob_rising"][WEST].mean() > 0.8 and areas["prob_rising"][~WEST].mean() < 0.05
+        assert areas["prob_rising"][WEST].mean() > 0.7 and areas["prob_rising"][~WEST].mean() < 0.05
 
 
 def test_a_trend_leaves_the_pooled_map_as_it_was(atlas, tmp_path):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from model import Atlas, AtlasError
-from model.bundle.format import AREA_COLUMNS, GROUP_COLUMNS
+from model.bundle.format import AREA_COLUMNS, GROUP_COLUMNS, NUMBER_COLUMNS
 from model.bundle.read import Bundle
 from model.fitting.job import Job
 from model.pipeline.cache import Cache
@@ -110,7 +110,7 @@ def test_a_bundle_holds_only_what_is_allowed(tmp_path):
     assert not any(secret.encode() in content for secret in secrets for content in files.values())
     for entry in publication.bundle.ready:
         tables = {name: tuple(table) for name, table in json.loads(files[entry.file]).items()}
-        assert tables == {"areas": AREA_COLUMNS, "groups": GROUP_COLUMNS}
+        assert tables == {"areas": AREA_COLUMNS + NUMBER_COLUMNS, "groups": GROUP_COLUMNS}
         assert entry.national.total % 10 == 0
         assert 0 < publication.costs[entry.name].largest_shift < 0.5
         exact = atlas.estimates().query("cancer == @entry.name.cancer").set_index("area_id")["p50"]
@@ -255,3 +255,16 @@ def test_an_ehr_is_published_from_bands_close_to_its_exact_fit(tmp_path):
     assert 0 < publication.costs[entry.name].largest_shift < 0.1
     assert entry.national.total == round((sums["deaths"] - sums["expected_deaths"]).sum(), -1)
     assert len(publication.bundle.estimates(entry).groups) == 4
+
+
+def test_new_words_alone_read_no_table_and_give_what_a_fresh_run_would(tmp_path, monkeypatch):
+    config = write_atlas(tmp_path / "files", counts_table())
+    Atlas(config).publish(tmp_path / "out", jobs=1)
+    config.write_text(f'languages = ["de"]\n{config.read_text()}\n[page]\nsource = "Us"\n')
+    (config.parent / "de.po").write_text('msgid "Us"\nmsgstr "Wir"\n')
+    fresh = Atlas(config, tmp_path / "work").publish(tmp_path / "fresh", jobs=1)
+    monkeypatch.delattr("model.study.prepare.prepare")
+    again = Atlas(config).publish(tmp_path / "out", jobs=1)
+    assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
+    assert str(again).splitlines()[1:] == str(fresh).splitlines()[1:]
+    assert Atlas(config).fit().manifest.catalogues == {"de": {"Us": ("Wir",)}}

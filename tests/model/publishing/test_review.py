@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from atlas_dash.dashboard.payloads import series_words
+from atlas_dash.dashboard.columns import series_words
 from model import Atlas, AtlasError
 from model.bundle.table import estimates_table
 from tests.atlases import counts_table, write_atlas

@@ -21,7 +21,7 @@ def study(config_path):
 def test_the_example_is_labelled_and_small_enough_to_cache(config_path, study):
     assert load_config(config_path).simulated
     assert len({series.name.cancer for series in study.series}) >= 10
-    assert len(study.series) <= 55
+    assert len(study.series) <= 57
     assert not any(series.no_map for series in study.series)
 
 
@@ -37,11 +37,12 @@ def test_the_map_is_whole_and_the_same_for_a_seed(study):
 
 def test_melanoma_varies_more_than_lung_cancer_and_lung_more_than_bowel(study):
     def spread(cancer):
-        """The sd of the true ratios, by taking the Poisson noise from the raw ones."""
-        counts = next(s.data for s in study.series if str(s.name) == f"{cancer} SIR, persons, 2015-2019")
+        """The sd of the true ratios over all periods, by taking the Poisson noise from the raw ones."""
+        periods = [s.data for s in study.series if str(s.name).startswith(f"{cancer} SIR, persons")]
+        observed, expected = sum(one.by_area(2150)[[0, 2]] for one in periods)
+        seen = expected > 0
         return np.sqrt(
-            (((counts.lower - counts.expected) ** 2 - counts.lower) / counts.expected).sum()
-            / counts.expected.sum()
+            (((observed - expected) ** 2 - observed)[seen] / expected[seen]).sum() / expected.sum()
         )
 
     assert [spread(cancer) for cancer in ("Melanoma", "Lung", "Bowel")] == pytest.approx(

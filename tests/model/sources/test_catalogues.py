@@ -38,6 +38,8 @@ def test_a_registry_rewords_a_shipped_text_however_it_saves_the_file(tmp_path, s
         ("sv", None, "no texts for the language `sv`"),
         ("de", b'msgid "Source: {source}"\nmsgstr "Quelle: {quelle}"\n', "line 1.*needs .*source"),
         ("de", b"Lung = Lunge\n", "not a gettext catalogue"),
+        ("de", b'msgid "West"\nmsgstr "Westen\n', "quotation marks in line 2"),
+        ("de", b'msgid "West"\nmsgstr Westen\n', "quotation marks in line 2"),
     ],
 )
 def test_a_catalogue_that_cannot_work_is_refused_by_name(tmp_path, code, catalogue, cause):
