@@ -28,9 +28,10 @@ def counts_of(
     lower, mean = by_area(observed, ids, first), by_area(expected, ids, second)
     upper = lower if at_most is None else by_area(at_most, ids, "at_most")
     upper = np.where(np.isnan(upper), lower, upper)
+    absent = (observed.index.get_indexer(ids) < 0) | (expected.index.get_indexer(ids) < 0)
     findings = Findings()
     for wrong, what in (
-        (~ids.isin(observed.index) | ~ids.isin(expected.index), f"Not in both `{first}` and `{second}`"),
+        (absent, f"Not in both `{first}` and `{second}`"),
         ((lower < 0) | (mean < 0) | np.isinf(lower) | np.isinf(mean), "A negative or infinite count"),
         ((lower > 0) & ~(mean > 0), f"`{first}` is above 0 where `{second}` is not"),
         (upper < lower, f"`at_most` is below `{first}`"),

@@ -105,7 +105,7 @@ def test_no_view_of_trends_indicators_or_numbers_has_untranslated_text(reader, p
             f"measure=sir_change&{pin}",
             f"measure=sir_change&year=2010&{pin}&highlight=verdict:2",
             f"cancer=Screening&{pin}&show=excess",
-            f"cancer=Lung&cancer2=Screening&show=both&{pin}&highlight=pair:2,0",
+            f"cancer=Lung&cancer2=Screening&show=pair&{pin}&highlight=pair:2,0",
         )
         reader.page.close()
     assert found == set()

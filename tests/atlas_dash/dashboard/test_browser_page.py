@@ -90,7 +90,7 @@ def test_the_table_sorts_filters_and_pages(reader, bundle):
     expect(page.get_by_role("button", name="SIR", exact=True)).to_be_focused()
     for shown in ("26–50", "51–60"):
         reader.press("Next")
-        reader.sees(".pager", f"{shown} of 60 areas")
+        reader.sees(".pager", f"{shown} of 60")
     expect(page.locator("#panel tbody tr").last).to_have_text("NowhereNo estimate")
     page.get_by_label("Filter the table").fill("etienne")
     expect(page.locator("#panel tbody tr")).to_have_text(

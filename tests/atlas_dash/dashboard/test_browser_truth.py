@@ -236,7 +236,7 @@ def test_a_request_that_fails_is_reported_and_can_be_tried_again(reader, failure
     reader.sees("#panel", "This tab could not be loaded")
     for route in held:
         route.abort()
-    page.unroute("**/site/*/*.json")
+    page.unroute("**/site/**/*.json")
     page.click("#first-overlay button")
     reader.sees("#area", "19% below")
     reader.sees("#panel", "First note.")

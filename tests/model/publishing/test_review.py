@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from atlas_dash.dashboard.columns import series_words
+from atlas_dash.dashboard.columns import series_payload, series_words
 from model import Atlas, AtlasError
 from model.bundle.table import estimates_table
 from tests.atlases import counts_table, write_atlas
@@ -22,8 +22,9 @@ def miscoded():
 
 def sentence(bundle, cancer, area):
     entry = next(entry for entry in bundle.ready if entry.name.cancer == cancer)
-    sentences = series_words(bundle.manifest, bundle.estimates(entry))["sentence"]
-    return sentences["values"][sentences["codes"][area]]
+    estimates = bundle.estimates(entry)
+    kind = series_payload(estimates)["sentence"]["codes"][area]
+    return series_words(bundle.manifest, estimates)["sentence"]["values"][kind]
 
 
 def test_publishing_stops_on_an_area_far_apart_and_its_remedy_withholds_it(tmp_path):

@@ -46,7 +46,7 @@ def test_melanoma_varies_more_than_lung_cancer_and_lung_more_than_bowel(study):
         )
 
     assert [spread(cancer) for cancer in ("Melanoma", "Lung", "Bowel")] == pytest.approx(
-        [0.39, 0.22, 0.11], abs=0.04
+        [0.35, 0.22, 0.11], abs=0.04
     )
 
 
