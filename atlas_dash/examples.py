@@ -1,6 +1,8 @@
 """The shipped examples, whose work is kept in the user's cache folder."""
 
+import subprocess
 import sys
+import threading
 from importlib.metadata import version
 from pathlib import Path
 
@@ -30,8 +32,17 @@ def example(name: str, work: Path | None = None) -> Atlas:
             from model.simulation.australia import write_example
 
             print("Simulating Australia. This is done once.", file=sys.stderr)
+            _compile_meanwhile(example("germany", work))
             write_example(files)
         if not config.exists():
             # Not in the template, where it could outlive the simulated files and expose real ones.
             write_whole(config, template.read_bytes() + b"\n[privacy]\ncounts_are_public = true\n")
     return Atlas(config, folder)
+
+
+def _compile_meanwhile(small: Atlas) -> None:
+    """Fitting anything leaves the sampler compiled, and another core is free to do it."""
+    command = [sys.executable, "-m", "atlas_dash.cli", "fit", small.path, "--work", small.work.parent]
+    threading.Thread(
+        target=subprocess.run, args=[command], kwargs={"capture_output": True}, daemon=True
+    ).start()
