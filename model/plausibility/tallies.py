@@ -177,7 +177,11 @@ def _small_counts_absent(tally: Tally, areas: int) -> Iterator[Doubt]:
     if not len(shown) or (lower != upper).any() or (least := shown.min()) < 3 or not (shown % least).any():
         return
     strata = len(tally.cells.loc[tally.ledger.kept, ["code", "sex", *AGE, *YEARS]].drop_duplicates())
-    absent = 0 if "expected" in tally.cells else strata * areas - len(lower)
+    absent = (
+        0
+        if "expected" in tally.cells or getattr(tally.section, "omitted", None)
+        else strata * areas - len(lower)
+    )
     if (none := (lower == 0).sum() + max(absent, 0)) >= FEWEST / 2 and (shown < least + 3).sum() >= FEWEST:
         setting = (
             f"`omitted = [{int((lower == 0).any())}, {least - 1:g}]`"

@@ -259,6 +259,10 @@ def test_small_counts_that_were_dropped_or_zeroed(tmp_path):
     population = table[["area_id"]].assign(population=1000)
     tables = {"counts": table.loc[shown, ["area_id", "observed"]], "population": population}
     assert "omitted = [0, 9]" in refusal(tmp_path, "", ids, **tables)
+    own = tables["counts"].assign(population=1000)
+    assert "took their populations with them" in notes(
+        study_of(tmp_path, "counts.omitted = [0, 9]", ids, counts=own)
+    )
     assert "No count is from 1 to 9" in refusal(
         tmp_path, ELSEWHERE, ids, counts=table.assign(observed=table["observed"] * shown)
     )
