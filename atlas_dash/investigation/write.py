@@ -13,6 +13,7 @@ from atlas_dash.report import numbers
 from atlas_dash.report.clusters import ClusterMaps, Found
 from model.atlas import Atlas
 from model.bundle.read import refuse_bundle_folder
+from model.clusters.scan import Cluster
 from model.core.errors import AtlasError
 from model.core.files import write_whole
 from model.core.scale import RATIO
@@ -55,6 +56,11 @@ def _page(atlas: Atlas, request: Request, found: Answer) -> str:
     asked = [(step, excess) for step, excess in found.by_step if span.holds(step.name.span)]
     covered = {year for step, _ in asked for year in step.name.span.years}
     anywhere = Found.of(found.anywhere.scan, found.anywhere.clusters)
+    any_time = Found.of(longer.scan, longer.clusters, periods) if longer else None
+
+    def touching(search: Found) -> list[Cluster]:
+        return [one for one in search.beyond_chance if np.isin(one.areas, found.place.areas).any()]
+
     return templates.get_template("inquiry.html").render(
         config=atlas.config,
         study=atlas.study,
@@ -66,8 +72,9 @@ def _page(atlas: Atlas, request: Request, found: Answer) -> str:
         ],
         maps=ClusterMaps(geography),
         anywhere=anywhere,
-        overlapping=[one for one in anywhere.beyond_chance if np.isin(one.areas, found.place.areas).any()],
-        any_time=longer and Found.of(longer.scan, longer.clusters, periods),
+        overlapping=touching(anywhere),
+        any_time=any_time,
+        in_some_years=touching(any_time) if any_time else [],
         asked=asked,
         empty_years=[year for year in span.years if asked and year not in covered],
         smoothed=smoothed,

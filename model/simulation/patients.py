@@ -53,12 +53,12 @@ def case_list(
     if growth is not None:
         rise = growth * (last_year + 1 - first_year) + 1e-9
         day = (days * np.log1p((day + 0.5) / days * np.expm1(rise)) / rise).astype(int)
-    diagnosis = first + day
-    death = diagnosis + np.round(np.minimum(survival, OLDEST) * DAYS_A_YEAR).astype(int)
+    diagnosis = first + day.astype("m8[D]")
+    death = diagnosis + np.round(np.minimum(survival, OLDEST) * DAYS_A_YEAR).astype("m8[D]")
     columns = {
-        "birth_date": diagnosis - np.ceil(age * DAYS_A_YEAR + 1).astype(int),
+        "birth_date": diagnosis - np.ceil(age * DAYS_A_YEAR + 1).astype("m8[D]"),
         "diagnosis_date": diagnosis,
-        "end_date": np.minimum(death, after - 1),
+        "end_date": np.minimum(death, after - np.timedelta64(1, "D")),
         "died": (death < after).astype(np.int8),
     }
     return pd.DataFrame(columns)

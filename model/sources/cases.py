@@ -215,7 +215,7 @@ def _outcomes(rows: Rows[Cases], diagnosed: Dates, slack: np.ndarray) -> tuple[D
     def after_diagnosis(column: str) -> Dates:
         """A day that was filled in never puts the end before the diagnosis."""
         days, own = dates_with_slack(rows, column, missing_ok=True)
-        room = days + own + slack - diagnosed
+        room = days + (own + slack).astype("m8[D]") - diagnosed
         return np.where((days < diagnosed) & (room >= np.timedelta64(0, "D")), diagnosed + room // 2, days)
 
     end, died = after_diagnosis("end_date") if "end_date" in rows else None, None

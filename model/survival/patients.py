@@ -91,7 +91,7 @@ def follow(cases: CaseList, settings: Survival, findings: Findings) -> Patients:
         note("there is no `patient_id`, so for survival each row counts as a different patient.")
     birth = diagnosis - _exact_ages(cases, diagnosis, findings)
     lives = Lives(birth, diagnosis, end, died, np.zeros(len(died), np.int64))
-    return Patients(lives, decimal_years(np.array([closing + 1]))[0], unusable)
+    return Patients(lives, decimal_years(np.array([closing + np.timedelta64(1, "D")]))[0], unusable)
 
 
 def _refuse_silent_years(cases: CaseList, deaths: Dates, open_ended: Mask, closing: np.datetime64) -> None:

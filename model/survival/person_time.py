@@ -59,9 +59,9 @@ def decimal_years(dates: np.ndarray) -> Floats:
     known = ~np.isnat(days)
     result = np.full(len(days), np.nan)
     if known.any():
-        calendar = np.arange(days[known].min(), days[known].max() + 1)
+        calendar = np.arange(days[known].min(), days[known].max() + (day := np.timedelta64(1, "D")), day)
         year = calendar.astype("datetime64[Y]")
-        length = (year + 1).astype("datetime64[D]") - year
+        length = (year + np.timedelta64(1, "Y")).astype("datetime64[D]") - year
         by_day = 1970 + year.astype(int) + (calendar - year) / length
         result[known] = by_day[(days[known] - calendar[0]).astype(int)]
     return result

@@ -56,9 +56,9 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
     again, texts = labels.str.replace(_TIME, "", regex=True).str.lower().factorize()
     codes, missing = again[codes], is_missing(texts.to_series()) | texts.str.fullmatch(_NEVER)
     setting = rows.section.date_format
-    values = np.full(len(texts), np.datetime64("NaT"), "datetime64[D]")
+    values = np.full(len(texts), np.datetime64("NaT", "D"))
     if setting in _DAY_ZERO and (serial := np.asarray(texts.str.fullmatch("-?[0-9]{1,5}"), bool)).any():
-        values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy()
+        values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy().astype("m8[D]")
 
     texts, slack = texts.str.replace(_RUN_TOGETHER, r"\1/\2/\3", regex=True), np.zeros(len(texts), np.int16)
     texts = _with_century(rows, column, texts)

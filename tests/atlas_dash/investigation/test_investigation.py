@@ -147,3 +147,9 @@ def test_the_report_maps_clusters(atlas, tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert f"1. Area {HIGH} ({HIGH}) 80" in words(page)
     assert 'class="cluster"' in page
+
+
+def test_an_excess_in_other_years_is_in_the_opening_answer(atlas):
+    answer, text = ask(atlas, areas=(HIGH,), years="2011-2012")
+    assert answer.finding != Finding.BEYOND_CHANCE
+    assert "In 2013–2014, a patch that takes in the place had raised rates beyond chance" in text
