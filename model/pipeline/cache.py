@@ -42,10 +42,10 @@ class Cache:
         from model.fitting.stored import for_storing
 
         # The file is laid out in memory, because HDF5 does not recover from a full disk.
-        content = for_storing(fit).to_netcdf(engine="h5netcdf")
-        path = self.folder / f"{stem(job)}.{zlib.crc32(content):08x}.nc"
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
+        with for_storing(fit).to_netcdf(engine="h5netcdf") as content:
+            path = self.folder / f"{stem(job)}.{zlib.crc32(content):08x}.nc"
+            with replacing(path) as scratch:
+                scratch.write_bytes(content)
         return path
 
     def keep_only(self, stems: Collection[str]) -> None:
