@@ -10,12 +10,13 @@ from model.config.file import Config
 from model.core.errors import Doubt, Findings
 from model.core.period import Period
 from model.core.ranges import at_one_ratio
-from model.core.series import Counts, Floats, Series
+from model.core.series import Counts, Floats, Mask, Series
 from model.core.text import listed, toml_value
 from model.geography.ids import UNKNOWN
 from model.plausibility import coverage, left_out, meanings
 from model.plausibility.placeholders import stray_code
 from model.sources.population import Residents, year_weights
+from model.sources.sexes import PERSONS, SEXES
 from model.sources.strata import AGE, YEARS, spans_in
 from model.sources.tally import Tally
 
@@ -28,10 +29,10 @@ def of_tally(
 ) -> Iterator[Doubt]:
     cells, ledger, file = tally.cells, tally.ledger, tally.section.file
     spans, span = spans_in(cells)
-    periods = {one.name.span for one in series}
-    mapped = np.array([any(period.holds(one) or not one.first for period in periods) for one in spans])
+    asked = _asked(tally, series, spans)
+    mapped = asked.sum(axis=(0, 2)) > 0
     grouped = np.any([group.members for group in tally.groups], axis=0) | tally.unreadable
-    wanted = mapped[span] & grouped[cells["code"]]
+    wanted = asked[cells["code"], span, cells["sex"]]
     area = cells["area"].to_numpy()
     if tally.coverage.years:
         wanted &= (tally.coverage.shares(spans, len(ids))[span, area.clip(0)] > 0) | (area < 0)
@@ -66,6 +67,17 @@ def of_tally(
                     remedy,
                     file,
                 )
+
+
+def _asked(tally: Tally, series: Sequence[Series], spans: Sequence[Period]) -> Mask:
+    """(code, span, sex): what some series maps. Each cancer has periods and sexes of its own."""
+    asked = np.zeros((len(tally.codes), len(spans), len(SEXES) + 1), bool)  # the last sex is unknown
+    members = {group.name: group.members | tally.unreadable for group in tally.groups}
+    for name in (one.name for one in series if one.name.cancer in members):
+        during = [name.span.holds(one) or not one.first for one in spans]
+        sexes = [name.sex in (sex, "persons") for sex in SEXES[:PERSONS]] + [True, True]
+        asked[np.ix_(members[name.cancer], np.array(during), np.array(sexes))] = True
+    return asked
 
 
 def _over_the_years(

@@ -395,3 +395,10 @@ def test_blanks_in_a_table_without_zeros_are_asked_about(tmp_path):
     assert "blank = [0, 0]" in refusal(tmp_path, ELSEWHERE, ids, counts=blank)
     mended = study_of(tmp_path, ELSEWHERE + "counts.blank = [0, 0]", ids, counts=blank)
     assert contents(mended) == contents(study_of(tmp_path, ELSEWHERE, ids, counts=clean))
+
+
+def test_unlocated_cases_in_years_that_only_another_cancer_maps_are_no_loss(run, registry):
+    cases = registry[0].assign(icd10=np.resize(["C34.9", "C18.0"], 3000))
+    cases.loc[::21, "area_id"] = ""
+    cancers = LUNG + 'periods = ["2010-2019"]\n[[cancer]]\nname = "Bowel"\nperiods = ["2017-2019"]\n'
+    assert len(run(study_of, cases, cancer=cancers).series) == 4
