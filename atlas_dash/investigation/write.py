@@ -3,14 +3,13 @@
 from datetime import date
 from pathlib import Path
 
-import jinja2
 import numpy as np
 
 from atlas_dash import colours, wording
 from atlas_dash.investigation import phrases, pictures
 from atlas_dash.investigation.request import Request
-from atlas_dash.report import numbers
 from atlas_dash.report.clusters import ClusterMaps, Found
+from atlas_dash.report.pages import templates_in
 from model.atlas import Atlas
 from model.bundle.read import refuse_bundle_folder
 from model.clusters.scan import Cluster
@@ -36,17 +35,7 @@ def write_investigation(atlas: Atlas, request: Request, out: Path) -> Answer:
 
 
 def _page(atlas: Atlas, request: Request, found: Answer) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(
-            [jinja2.PackageLoader(name) for name in (__package__, "atlas_dash.report")]
-        ),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    for name in ("cases", "counted", "fixed", "p_value", "percent", "significant"):
-        templates.filters[name] = getattr(numbers, name)
+    templates = templates_in(__package__, "atlas_dash.report")
     for name in ("observed", "expected", "ratios", "how_often"):
         templates.filters[name] = getattr(phrases, name)
     templates.globals |= {"wording": wording, "np": np, "listed": listed, "pictures": pictures}

@@ -9,7 +9,6 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import jinja2
 import loky
 import numpy as np
 import pandas as pd
@@ -17,8 +16,9 @@ from markupsafe import Markup, escape
 
 from atlas_dash import wording
 from atlas_dash.outputs import ratio_name
-from atlas_dash.report import charts, clusters, numbers
+from atlas_dash.report import charts, clusters
 from atlas_dash.report.neighbours import graph
+from atlas_dash.report.pages import templates_in
 from model import sampler
 from model.atlas import Atlas
 from model.bundle.format import Entry, Estimates
@@ -137,15 +137,7 @@ def _with_code(text: str) -> Markup:
 
 
 def _page(atlas: Atlas, labels: list[str], sections: list[Section]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    for name in ("cases", "counted", "fixed", "p_value", "percent", "significant"):
-        templates.filters[name] = getattr(numbers, name)
+    templates = templates_in(__package__)
     templates.filters |= {"estimate": wording.amount, "terms": wording.terms, "with_code": _with_code}
     templates.globals |= {
         "wording": wording,
