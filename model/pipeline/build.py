@@ -20,7 +20,7 @@ from model.geography.display import simplify
 from model.geography.plane import centroids
 from model.pipeline import cache
 from model.pipeline.estimates import entry_of, estimates_of
-from model.pipeline.words import words_of
+from model.pipeline.words import Words
 from model.pipeline.workers import cluster, run_all
 from model.pipeline.workspace import Outcome, Record, Workspace, program
 from model.sources.study import Study
@@ -70,6 +70,7 @@ def jobs_of(study: Study, config: Config) -> list[Job]:
 def build(
     study: Study,
     config: Config,
+    words: Words,
     workspace: Workspace,
     options: RunOptions,
     *,
@@ -93,7 +94,7 @@ def build(
         average=config.average,
         private=not config.privacy.counts_are_public,
         simulated=config.simulated,
-        **words_of(config).fields,
+        **words.fields,
         **write_map(folder, simplify(geography.areas), geography.areas[list(geography.groups)], study.places),
     )
 

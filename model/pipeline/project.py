@@ -12,7 +12,7 @@ from model.core.errors import AtlasError
 from model.core.series import Series, SeriesName
 from model.fitting.job import Job
 from model.pipeline import cache
-from model.pipeline.words import words_of
+from model.pipeline.words import Words, words_of
 from model.pipeline.workspace import Workspace, fingerprint
 
 if TYPE_CHECKING:
@@ -45,6 +45,10 @@ class Project:
         return fingerprint(self.config)
 
     @cached_property
+    def words(self) -> Words:
+        return words_of(self.config)
+
+    @cached_property
     def study(self) -> "Study":
         """Everything in the files, checked. Raises an AtlasError that lists every problem."""
         from model.study.prepare import prepare
@@ -54,7 +58,7 @@ class Project:
 
     def check(self) -> str:
         """The account of cases, the series, and each interpretation that was made."""
-        notes = words_of(self.config).notes
+        notes = self.words.notes
         return "\n\n".join([self._description(), *notes])
 
     def _description(self) -> str:
@@ -72,7 +76,7 @@ class Project:
         progress: Callable[["Progress"], None] | None = None,
     ) -> Bundle:
         """Fit whatever is not cached. A series that fails is marked so in the bundle, and stops no other."""
-        words = words_of(self.config)
+        words = self.words  # first, since a faulty catalogue is quick to find
         if self.exact.is_current(self.inputs):
             self.exact.reword(words)
         else:
@@ -81,7 +85,15 @@ class Project:
             study, description = self.study, self._description()
             with self.exact.locked():
                 options = RunOptions(jobs, scheduler, progress)
-                build(study, self.config, self.exact, options, inputs=self.inputs, description=description)
+                build(
+                    study,
+                    self.config,
+                    words,
+                    self.exact,
+                    options,
+                    inputs=self.inputs,
+                    description=description,
+                )
         return Bundle.open(self.exact.bundle)
 
     def draws(self, name: SeriesName) -> "xr.DataTree":

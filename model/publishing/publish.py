@@ -17,7 +17,6 @@ from model.core.messages import Message, message
 from model.core.series import SeriesName, round_significant
 from model.pipeline.build import RunOptions, build
 from model.pipeline.project import Project
-from model.pipeline.words import words_of
 from model.pipeline.workspace import Workspace
 from model.privacy.protect import protect_series
 from model.publishing.cost import Cost, cost_table
@@ -64,9 +63,10 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
         if not privacy.counts_are_public:
             workspace = Workspace(atlas.work / "public")
             if workspace.is_current(atlas.inputs):
-                workspace.reword(words_of(atlas.config))
+                workspace.reword(atlas.words)
             else:
-                build(protect(atlas.study, below), atlas.config, workspace, options, inputs=atlas.inputs)
+                study = protect(atlas.study, below)
+                build(study, atlas.config, atlas.words, workspace, options, inputs=atlas.inputs)
             source = _only_reviewed(Bundle.open(workspace.bundle), exact)
             protection = message("banded", bands=f"1-{below - 1}, {below}-{2 * below - 1}")
             before = {entry.name: entry for entry in exact.ready}
