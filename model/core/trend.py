@@ -10,6 +10,7 @@ from model.core.period import Period
 from model.core.series import CHANGE, Counts, CountsOverTime, Floats, National, Series, SeriesName, Step
 
 DECADE = 10
+MOST_MODES = 8  # of a random walk; the sampler's kernels are written for this many
 
 
 def decade_slope(middles: Floats, weights: Floats) -> Floats:

@@ -11,9 +11,13 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from model.core.series import Floats
+from model.core.series import Floats, Positions
 
-BLOCK = 64  # variables at a time, so that the work stays in cache and memory stays flat
+Singles = NDArray[np.float32]
+Indices = NDArray[np.uint32]
+
+POSITION = np.uint64(2**29 - 1)  # the bits of a float64 that a float32 leaves empty
+BLOCK = 16  # variables at a time, so that the work stays in cache and memory stays flat
 
 # The sums may be reordered, which lets them use vector instructions.
 _kernel = njit(cache=True, error_model="numpy", nogil=True, fastmath={"reassoc", "contract"})
@@ -32,91 +36,100 @@ def diagnose(draws: NDArray[np.floating]) -> Convergence:
     half = length // 2
     size = 2 * chains * half
     scores = ndtri((np.arange(2 * size - 1) / 2 + 1 - 3 / 8) / (size + 1 / 4))  # by twice the rank from 0
-    results = np.empty((variables, 3))
+    scores, results = scores.astype(np.float32), np.empty((variables, 3))
+    kept = np.flatnonzero(np.tile(np.arange(length) != (half if length % 2 else -1), chains))
+    rows, spare = np.ascontiguousarray(draws, np.float32).reshape(-1, variables), np.empty((BLOCK, size))
     for first in range(0, variables, BLOCK):
-        block = draws[:, :, first : first + BLOCK]
-        if length % 2:
-            block = np.delete(block, half, axis=1)
-        values = np.ascontiguousarray(block.reshape(size, -1).T, np.float32)
-        # Sorting integers that hold a value above its position is several times faster than an argsort.
-        keys = np.empty(values.shape, np.int64)
-        _pack(values.view(np.int32), keys)
+        keys = spare[: variables - first]
+        _pack(rows, kept, first, keys.view(np.uint64))
         keys.sort()
-        _diagnose(values, keys, scores, 2 * chains, results[first : first + BLOCK])
+        _diagnose(keys, scores, 2 * chains, results[first : first + BLOCK])
     return Convergence(*results.T)
 
 
 @_kernel
-def _pack(bits: NDArray[np.int32], keys: NDArray[np.int64]) -> None:
-    for v in range(len(bits)):
-        for k in range(bits.shape[1]):
-            value = np.int64(bits[v, k])
-            keys[v, k] = ((value ^ ((value >> 63) & 0x7FFFFFFF)) << 32) | k
+def _pack(rows: Singles, kept: Positions, first: int, keys: NDArray[np.uint64]) -> None:
+    """A float64 has room for a float32 and its position. Sorting that is much faster than an argsort."""
+    for k in range(len(kept)):
+        row = rows[kept[k], first:]
+        for v in range(len(keys)):
+            keys[v, k] = np.float64(row[v]).view(np.uint64) | np.uint64(k)
 
 
 @_kernel
-def _diagnose(
-    values: NDArray[np.float32], keys: NDArray[np.int64], scores: Floats, chains: int, out: Floats
-) -> None:
-    size = values.shape[1]
-    ordered, folded, work = np.empty(size), np.empty(size), np.empty(size)
-    order, folded_order = np.empty(size, np.int64), np.empty(size, np.int64)
-    for v in range(len(values)):
-        for k in range(size):
-            order[k] = keys[v, k] & 0xFFFFFFFF
-            ordered[k] = values[v, order[k]]
-        if not math.isfinite(ordered[0] + ordered[-1]):  # ranks would hide it; NaN sorts to an end
+def _diagnose(keys: Floats, scores: Singles, chains: int, out: Floats) -> None:
+    size, bits = keys.shape[1], keys.view(np.uint64)
+    ordered, folded, work = np.empty(size), np.empty(size), np.empty(size, np.float32)
+    order, folded_order = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    for v in range(len(keys)):
+        if not math.isfinite(keys[v, 0] + keys[v, -1]):  # ranks would hide it; NaN sorts to an end
             out[v, 0], out[v, 1], out[v, 2] = math.nan, 0, 0
             continue
+        for k in range(size):
+            order[k], ordered[k] = bits[v, k] & POSITION, np.uint64(bits[v, k] & ~POSITION).view(np.float64)
         _normal_scores(ordered, order, scores, work)
         r_hat, out[v, 1] = _r_hat_and_ess(work, chains, size)
-
-        # Distances from the median, in order, by merging the two halves.
-        low, high = size // 2 - 1, size // 2
-        median = (ordered[low] + ordered[high]) / 2
-        for k in range(size):
-            below = median - ordered[low] if low >= 0 else math.inf
-            above = ordered[high] - median if high < size else math.inf
-            down = high == size or below <= above
-            folded[k], folded_order[k] = min(below, above), order[low if down else high]
-            low, high = low - down, high + 1 - down
+        _fold(ordered, order, folded, folded_order)
         _normal_scores(folded, folded_order, scores, work)
         out[v, 0] = max(r_hat, _r_hat_and_ess(work, chains, 0)[0])
 
         out[v, 2] = math.inf
         for tail in (0.05, 0.95):
-            cut = ordered[int(tail * (size - 1))]
+            beyond = int(tail * (size - 1)) + 1
+            while beyond < size and ordered[beyond] == ordered[beyond - 1]:
+                beyond += 1
             for k in range(size):
-                work[k] = 1.0 if values[v, k] <= cut else 0.0
+                work[k] = 0
+            for k in range(0 if tail < 0.5 else beyond, beyond if tail < 0.5 else size):
+                work[order[k]] = 1
             out[v, 2] = min(out[v, 2], _r_hat_and_ess(work, chains, size)[1])
 
 
 @_kernel
-def _normal_scores(ordered: Floats, order: NDArray[np.int64], scores: Floats, out: Floats) -> None:
-    """Ties share their mean rank."""
-    first = 0
-    while first < len(ordered):
-        last = first
-        while last + 1 < len(ordered) and ordered[last + 1] == ordered[first]:
-            last += 1
-        for k in range(first, last + 1):
-            out[order[k]] = scores[first + last]
-        first = last + 1
+def _fold(ordered: Floats, order: Indices, folded: Floats, folded_order: Indices) -> None:
+    """Distances from the median, in order. The halves are merged from both ends, whose work can overlap."""
+    size, one = np.uint64(len(order)), np.uint64(1)  # unsigned, so that nothing branches on an index
+    low, lowest = (size >> one) - one, np.uint64(0)
+    median = (ordered[low] + ordered[low + one]) / 2
+    for k in range(size >> one):
+        high, last = low + k + one, size - k - one
+        below, above = median - ordered[low], ordered[high] - median
+        folded[k], folded_order[k] = min(below, above), order[low if below <= above else high]
+        low -= np.uint64(below <= above)
+        below, above = median - ordered[lowest], ordered[lowest + last] - median
+        folded[last], folded_order[last] = (
+            max(below, above),
+            order[lowest if below > above else lowest + last],
+        )
+        lowest += np.uint64(below > above)
 
 
 @_kernel
-def _r_hat_and_ess(x: Floats, chains: int, max_lag: int) -> tuple[float, float]:
+def _normal_scores(ordered: Floats, order: Indices, scores: Singles, out: Singles) -> None:
+    """Ties share their mean rank."""
+    first = 0
+    for k in range(len(ordered)):
+        out[order[k]] = scores[2 * k]
+        if k + 1 == len(ordered) or ordered[k + 1] != ordered[k]:
+            if first < k:
+                for tied in range(first, k + 1):
+                    out[order[tied]] = scores[first + k]
+            first = k + 1
+
+
+@_kernel
+def _r_hat_and_ess(x: Singles, chains: int, max_lag: int) -> tuple[float, float]:
     """x holds the chains end to end, and is centred in place. A `max_lag` of 0 skips the ESS."""
     n = len(x) // chains
     total = squares = 0.0
     for c in range(chains):
-        chain, mean = x[c * n : (c + 1) * n], 0.0
+        chain, mean = x[c * n : (c + 1) * n], np.float32(0)
         for k in range(n):
             mean += chain[k]
-        mean /= n
+        mean /= np.float32(n)
         for k in range(n):
             chain[k] -= mean
-        total, squares = total + mean, squares + mean * mean
+        total, squares = total + np.float64(mean), squares + np.float64(mean) ** 2
     within = _autocovariance(x, chains, 0) * n / (n - 1)
     pooled = within * (n - 1) / n + (squares - total * total / chains) / (chains - 1)
     r_hat = math.sqrt(pooled / within)
@@ -138,10 +151,11 @@ def _r_hat_and_ess(x: Floats, chains: int, max_lag: int) -> tuple[float, float]:
 
 
 @_kernel
-def _autocovariance(x: Floats, chains: int, lag: int) -> float:
+def _autocovariance(x: Singles, chains: int, lag: int) -> float:
     n, total = len(x) // chains, 0.0
     for c in range(chains):
-        early, late = x[c * n : (c + 1) * n - lag], x[c * n + lag : (c + 1) * n]
+        early, late, own = x[c * n : (c + 1) * n - lag], x[c * n + lag : (c + 1) * n], np.float32(0)
         for k in range(n - lag):
-            total += early[k] * late[k]
+            own += early[k] * late[k]
+        total += np.float64(own)
     return total / len(x)

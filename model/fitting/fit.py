@@ -13,17 +13,16 @@ from model.config.fitting import MOST_DRAWS, ModelSettings
 from model.core.errors import AtlasError
 from model.core.series import Mask, Positions
 from model.fitting.diagnostics import diagnose
-from model.fitting.outliers import Prediction, find_outliers, own_ratios
+from model.fitting.outliers import Prediction, Trial, own_ratios, without_outliers
 from model.fitting.stored import completed
 from model.fitting.threads import one_thread
 from model.measures.base import Measure
-from model.sampler.run import Draws, sample
+from model.sampler.run import Draws, Run
 
 FORMAT_VERSION = 2
 MAX_R_HAT, MIN_ESS = 1.01, 400
 EFFORTS = (1, 3, 10, 30)  # each attempt's length, as a multiple of the first's
 ENOUGH_DRAWS = 4000  # a longer run keeps this many, or as many as were asked for, and thins the rest
-TRIAL_DRAWS = 200  # in all, for finding the areas that stand apart
 
 
 @one_thread
@@ -39,29 +38,20 @@ def fit_series(
     """
     start = time.process_time()
 
-    def run(
-        apart: Mask, rng: np.random.Generator, draws: int, thin: int = 1
-    ) -> tuple[xr.DataTree, Prediction]:
-        drawn = sample(
-            measure.problem(edges, settings, apart), rng, chains=settings.chains, draws=draws, thin=thin
-        )
-        some = np.s_[:, :: max(settings.chains * draws // TRIAL_DRAWS, 1)]
-        field = (drawn.centred[some] + drawn.mean[some][..., None]).reshape(-1, len(ids))
-        fit = _labelled(measure, ids, drawn)
-        log_ratio = measure.level(fit["posterior"].to_dataset(), drawn, some).reshape(field.shape)
-        events = measure.events(fit["constant_data"]["expected"].to_numpy())
-        theta = drawn.variance[some].ravel(), drawn.rho[some].ravel()
-        return fit, Prediction.of(log_ratio, field, *theta, edges, events, apart)
+    def begin(apart: Mask, rng: np.random.Generator, thin: int = 1) -> Trial:
+        run = Run(measure.problem(edges, settings, apart), rng, chains=settings.chains, thin=thin)
+        return Trial(run, _prediction(measure, ids, run.preview(), apart))
 
-    apart, trial_rng = np.zeros(len(ids), bool), rng.spawn(1)[0]
-    fit, prediction = run(apart, rng, settings.draws)
+    trial = begin(np.zeros(len(ids), bool), rng)
     if settings.outliers == "apart":
-        apart = find_outliers(prediction, lambda out: run(out, trial_rng, TRIAL_DRAWS // 2)[1])
+        trial = without_outliers(trial, lambda apart: begin(apart, rng.spawn(1)[0]))
+    (run, prediction), fit = trial, xr.DataTree()
     for effort in EFFORTS:
-        if effort > 1 or apart.any():
+        longer = min(effort, -(-ENOUGH_DRAWS // (settings.chains * settings.draws)))
+        if effort > 1:
             release(fit)
-            longer = min(effort, -(-ENOUGH_DRAWS // (settings.chains * settings.draws)))
-            fit, prediction = run(apart, rng, settings.draws * longer, thin=-(-effort // longer))
+            run, prediction = begin(prediction.left_out, rng, thin=-(-effort // longer))
+        fit = _labelled(measure, ids, run.finish(settings.draws * longer))
         fit["diagnostics"] = diagnostics = _diagnostics(measure, fit["posterior"].to_dataset(), settings)
         r_hat, ess = worst(diagnostics)
         if r_hat < MAX_R_HAT and ess >= MIN_ESS:
@@ -81,6 +71,15 @@ def fit_series(
         f"smallest ESS is {ess:.0f}, where under {MAX_R_HAT} and at least {MIN_ESS} are needed.",
         _remedy(settings, measure.prior),
     )
+
+
+def _prediction(measure: Measure, ids: pd.Index, drawn: Draws, apart: Mask) -> Prediction:
+    field = (drawn.centred + drawn.mean[..., None]).reshape(-1, len(ids))
+    fit = _labelled(measure, ids, drawn)
+    log_ratio = measure.level(fit["posterior"].to_dataset(), drawn).reshape(field.shape)
+    events = measure.events(fit["constant_data"]["expected"].to_numpy())
+    theta = drawn.variance.ravel(), drawn.rho.ravel()
+    return Prediction.of(log_ratio, field, *theta, drawn.problem.edges, events, apart)
 
 
 def _remedy(settings: ModelSettings, prior: str) -> str:
@@ -145,7 +144,9 @@ def _labelled(measure: Measure, ids: pd.Index, draws: Draws) -> xr.DataTree:
 def _diagnostics(measure: Measure, posterior: xr.Dataset, settings: ModelSettings) -> xr.Dataset:
     """The intercept is not judged: near rho = 1 its tails are too heavy, and no estimate depends on it."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        mean = np.array([np.log(chain).mean(axis=1) for chain in posterior[measure.mapped].to_numpy()])
+        mapped = posterior[measure.mapped].to_numpy()
+        blocks = np.array_split(mapped, mapped.shape[1] // 16, axis=1)  # each stays in the cache
+        mean = np.hstack([np.einsum("cda->cd", np.log(block)) for block in blocks]) / mapped.shape[2]
     thetas = dict.fromkeys([("variance", "rho"), measure.theta])
     names = [name for theta in thetas for name in theta[: 1 + (settings.rho is None)]]
     parameters: dict[str, Any] = {name: posterior[name] for name in names} | {

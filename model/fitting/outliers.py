@@ -9,6 +9,7 @@ went into those draws, each is weighted by 1 / p(count | the other effects), whi
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,11 +19,10 @@ from model.core import binomial
 from model.core.events import Events
 from model.core.ranges import log_range
 from model.core.series import Floats, Mask, Positions
+from model.sampler.run import Run
 
 APART = 0.01  # over the number of areas: the two-sided p below which an area is set apart
-SUSPECT = (
-    0.05  # likewise, to be left out on trial. An area that is still in the fit widens its own prediction
-)
+SUSPECT = 0.05  # likewise, to be left out on trial. An area still in the fit widens its own prediction
 TRIALS = 3  # taking one area out can uncover another
 MOST_SUSPECTS = 200  # in one trial
 NODES, REACH = 201, 9  # of the integral, which runs this many standard deviations to each side
@@ -116,15 +116,23 @@ def _ratio(effect: Floats, share: Floats) -> Floats:
     return np.exp(effect) / (1 + share * np.expm1(effect))
 
 
-def find_outliers(first: Prediction, predict: Callable[[Mask], Prediction]) -> Mask:
-    """`first` comes from every count, and `predict` makes a short fit without some areas."""
-    prediction, has_cases = first, first.events.by_area(len(first.left_out))[0] > 0
+class Trial(NamedTuple):
+    run: Run  # begun, and not finished
+    prediction: Prediction  # from its first draws
+
+
+def without_outliers(first: Trial, begin: Callable[[Mask], Trial]) -> Trial:
+    """`first` has every count, and `begin` leaves some areas out."""
+    latest, has_cases = first, first.prediction.events.by_area(len(first.prediction.left_out))[0] > 0
     for _ in range(TRIALS):
-        suspects = prediction.left_out | prediction.below(SUSPECT)
-        if (suspects == prediction.left_out).all() or np.count_nonzero(has_cases & ~suspects) < 2:
+        left_out = latest.prediction.left_out
+        suspects = left_out | latest.prediction.below(SUSPECT)
+        if (suspects == left_out).all() or np.count_nonzero(has_cases & ~suspects) < 2:
             break
-        prediction = predict(suspects)
-    return prediction.left_out & prediction.below(APART) if prediction.left_out.any() else prediction.left_out
+        latest = begin(suspects)
+    if latest is first or not (apart := latest.prediction.left_out & latest.prediction.below(APART)).any():
+        return first
+    return latest if (apart == latest.prediction.left_out).all() else begin(apart)
 
 
 def own_ratios(events: Events, apart: Mask, draws: int, rng: np.random.Generator) -> Floats:

@@ -16,7 +16,7 @@ from model.core.wave import WAVE_POINTS, encode_waves
 from model.fitting.threads import one_thread
 
 BLOCK = 128  # areas at a time, so that memory stays flat
-STEPS_BLOCK = 16
+STEPS_BLOCK = 6
 WAVE_SAMPLE = 500  # evenly spaced quantiles stand for all the draws
 
 
@@ -53,7 +53,8 @@ def _by_step(fit: xr.DataTree, above: float | None) -> pd.DataFrame:
     modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)
     blocks = []
     for first in range(0, modes.shape[2], STEPS_BLOCK):
-        block = (basis @ modes[..., first : first + STEPS_BLOCK].T.copy()).reshape(-1, len(modes))
+        few = modes[..., first : first + STEPS_BLOCK].copy()  # into the cache, where turning it is quick
+        block = (basis @ few.T.copy()).reshape(-1, len(modes))
         block.sort()
         blocks.append(summarise_sorted(np.exp(block, out=block), above))
     index = [constants["area"].to_numpy(), constants["period"].to_numpy()]

@@ -114,9 +114,9 @@ class Measure(ABC, Generic[Data]):
         """Further variables for the fit's `constant_data`."""
         return {}
 
-    def level(self, posterior: "xr.Dataset", draws: "Draws", some: Any) -> np.ndarray:
-        """For some (chain, draw): the log ratio that an area's whole count is compared with."""
-        return np.log(posterior["ratio"].to_numpy()[some] + 1e-30)
+    def level(self, posterior: "xr.Dataset", draws: "Draws") -> np.ndarray:
+        """By (chain, draw, area): the log ratio that an area's whole count is compared with."""
+        return np.log(posterior["ratio"].to_numpy() + 1e-30)
 
     def judged(self, posterior: "xr.Dataset") -> Iterator[np.ndarray]:
         """The (chain, draw, area) arrays that must converge."""

@@ -145,10 +145,10 @@ class Proportion(Measure[Proportions]):
         posterior["average"].to_numpy()[:] *= scale
         return expected * scale.mean(dtype=float)
 
-    def level(self, posterior: "xr.Dataset", draws: "Draws", some: Any) -> np.ndarray:
+    def level(self, posterior: "xr.Dataset", draws: "Draws") -> np.ndarray:
         """The log of the odds over the whole map's."""
-        average = posterior["average"].to_numpy()[some][..., None]
-        own = np.clip(posterior["ratio"].to_numpy()[some] * average, 1e-7, 1 - 1e-7)
+        average = posterior["average"].to_numpy()[..., None]
+        own = np.clip(posterior["ratio"].to_numpy() * average, 1e-7, 1 - 1e-7)
         return scipy.special.logit(own) - scipy.special.logit(average)
 
     def events(self, expected: Floats) -> Events:

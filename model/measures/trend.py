@@ -12,7 +12,7 @@ from model.core.events import Events
 from model.core.language import phrase
 from model.core.packing import round_logs
 from model.core.series import CHANGE, CountsOverTime, Event, Floats, Mask
-from model.core.trend import decade_slope
+from model.core.trend import MOST_MODES, decade_slope
 from model.measures import sir
 from model.measures.base import Rates, Terms
 
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from model.sampler.problem import FieldModel
     from model.sampler.run import Draws
 
-MOST_MODES = 8
 OWN_VARIANCE = 9.0  # of the level of an area that is set apart
 NO_VARIANCE = 1e-10  # its change is smoothed like any other
 
@@ -140,12 +139,12 @@ class Trend(sir.Incidence):
             "expected_by_period": (("area", "period"), self._expected),
         }
 
-    def level(self, posterior: "xr.Dataset", draws: "Draws", some: Any) -> np.ndarray:
+    def level(self, posterior: "xr.Dataset", draws: "Draws") -> np.ndarray:
         """The mean over the steps in which an area's people lived, less any effect of its own."""
         weights = (self._expected + 1e-9) @ self._modes[0]
-        level = np.einsum("cdka,ak->cda", posterior["modes"].to_numpy()[some], weights / weights[:, :1])
+        level = np.einsum("cdka,ak->cda", posterior["modes"].to_numpy(), weights / weights[:, :1])
         rows = draws.problem
-        level[..., rows.area] -= draws.fixed[some][..., rows.stratum] * (rows.stratum > 0)
+        level[..., rows.area] -= draws.fixed[..., rows.stratum] * (rows.stratum > 0)
         return level
 
     def judged(self, posterior: "xr.Dataset") -> Iterator[np.ndarray]:

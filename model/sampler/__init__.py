@@ -5,4 +5,4 @@ Read in this order: `problem` (what is sampled), `target` and `part` (the whiten
 """
 
 # Part of every cache key. Raise it whenever the same input and seed would give other draws.
-VERSION = 3
+VERSION = 4

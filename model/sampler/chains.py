@@ -8,6 +8,7 @@ import numpy as np
 from model.core.series import Floats
 from model.sampler.cholesky import restore
 from model.sampler.lanes import LANES, kernel, load, store, zeros
+from model.sampler.normals import Normals
 from model.sampler.part import half_square
 from model.sampler.proposal import ThetaTable
 from model.sampler.target import Target
@@ -23,9 +24,8 @@ class Chains:
     def __init__(self, target: Target, rng: np.random.Generator, tables: Sequence[ThetaTable]) -> None:
         self.target, self.rng, self.thetas = target, rng, [table.draw_inside(rng, LANES) for table in tables]
         self.whitenings, self.spares = ([part.new_whitening() for part in target.parts] for _ in range(2))
-        self.z, self.x, self._z, self._x, self._momentum, self._gradient = (
-            zeros(target.size) for _ in range(6)
-        )
+        self.z, self.x, self._z, self._x, self._gradient = (zeros(target.size) for _ in range(5))
+        self._normals = Normals(rng, target.size)
         rng.standard_normal(out=self.z)
 
     def iterate(
@@ -80,8 +80,7 @@ class Chains:
 
     def _move_z(self, steps: int) -> Floats:
         """Split Hamiltonian Monte Carlo: the normal part is an exact rotation, and r gives the kicks."""
-        target, z, momentum, gradient = self.target, self._z, self._momentum, self._gradient
-        self.rng.standard_normal(out=momentum)
+        target, z, momentum, gradient = self.target, self._z, self._normals.draw(), self._gradient
         energy = half_square(self.z) + half_square(momentum) - self._remainder
         angle = TURN / steps
         _kick_and_rotate(self.z, z, momentum, momentum, 0.0, angle / 2)

@@ -10,13 +10,11 @@ from model.sampler.pattern import Indices
 
 
 @kernel
-def assemble(factor: Floats, entries: Indices, matrices: Floats, weights: Floats) -> None:
+def assemble(factor: Floats, matrices: Floats, weights: Floats) -> None:
     """Fill `factor` with matrices[:, 0] + weights[0] matrices[:, 1] + weights[1] matrices[:, 2]."""
-    for entry in range(len(factor)):
-        store(factor, entry, splat(0.0))
     first, second = load(weights, 0), load(weights, 1)
-    for k in range(len(entries)):
-        store(factor, entries[k], matrices[k, 0] + first * matrices[k, 1] + second * matrices[k, 2])
+    for k in range(len(factor)):
+        store(factor, k, matrices[k, 0] + first * matrices[k, 1] + second * matrices[k, 2])
 
 
 @kernel
@@ -29,6 +27,17 @@ def factorise(
         first, width = panels[panel], panels[panel + 1] - panels[panel]
         top = starts[first]
         height = starts[first + 1] - top
+        if width == 1:  # most panels, and most of the time if they took the general path
+            reciprocal = 1.0 / sqrt(load(factor, top))
+            store(factor, top, reciprocal)
+            for j in range(top + 1, top + height):
+                store(factor, j, load(factor, j) * reciprocal)
+            for j in range(top + 1, top + height):
+                multiple = 0.0 - load(factor, j)
+                for i in range(j, top + height):
+                    add_to(factor, targets[update], multiple * load(factor, i))
+                    update += 1
+            continue
         for j in range(height):
             # Subtract L[j:, :j] L[j, :j]' from column j. Row i of the panel's column k is at `column + i`.
             depth, i = min(j, width), j if j else height
@@ -57,10 +66,11 @@ def factorise(
             if j < width:
                 diagonal = starts[first + j]
                 reciprocal = 1.0 / sqrt(load(factor, diagonal))
-                total -= log(reciprocal)
                 store(factor, diagonal, reciprocal)
                 for entry in range(diagonal + 1, diagonal + height - j):
                     store(factor, entry, load(factor, entry) * reciprocal)
+    for j in range(len(starts) - 1):
+        total -= log(load(factor, starts[j]))
     store(log_det, 0, total)
 
 

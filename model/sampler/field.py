@@ -37,17 +37,17 @@ class Field:
 
     def matrices(self, diagonal: Floats, cross: Floats, corner: Floats, nugget: Floats) -> Floats:
         """For `factorise`: [[diag(diagonal), cross], [cross', corner]], D - W and diag(nugget)."""
-        matrices = np.zeros((len(self._entries), 3))
+        matrices = np.zeros((len(self.pattern.rows), 3))
         blocks = [diagonal, np.zeros(self._links), cross.ravel(), corner[np.tril_indices(self.fixed)]]
-        matrices[:, 0] = np.concatenate(blocks)
-        matrices[: len(self._laplacian), 1] = self._laplacian
-        matrices[: self.areas, 2] = nugget
+        matrices[self._entries, 0] = np.concatenate(blocks)
+        matrices[self._entries[: len(self._laplacian)], 1] = self._laplacian
+        matrices[self._entries[: self.areas], 2] = nugget
         return matrices
 
     def factorise(self, factor: Floats, matrices: Floats, weights: Floats) -> Floats:
         """Factorise the first matrix plus `weights` (2, LANES) times the others, and return log|L|."""
         log_det, pattern = np.empty((1, LANES)), self.pattern
-        cholesky.assemble(factor, self._entries, matrices, weights)
+        cholesky.assemble(factor, matrices, weights)
         cholesky.factorise(factor, pattern.starts, pattern.panels, pattern.targets, log_det)
         return log_det[0]
 

@@ -80,6 +80,9 @@ def _is_rows(array: Any) -> bool:
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    # An empty instruction, which stops LLVM from unrolling the loop around it. Most of those are a few rows
+    # long, so unrolling makes them slower to run as well as to compile.
+    builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     row = context.cast(builder, values[1], signature.args[1], types.intp)
     first = builder.gep(data, [builder.mul(row, row.type(LANES))], inbounds=True)
@@ -190,3 +193,10 @@ def log(builder: Any, x: Any) -> Any:
     series = _polynomial(builder, builder.fmul(s, s), [2 / (2 * order + 1) for order in range(10)])
     logarithm = builder.fadd(builder.fmul(k, _floats(math.log(2))), builder.fmul(s, series))
     return builder.fadd(logarithm, builder.fsub(x, x))  # x - x carries NaN and infinity through
+
+
+@_elementwise
+def sine(builder: Any, x: Any) -> Any:
+    """To rounding error for |x| <= pi / 2."""
+    terms = [(-1) ** order / math.factorial(2 * order + 1) for order in range(11)]
+    return builder.fmul(x, _polynomial(builder, builder.fmul(x, x), terms))

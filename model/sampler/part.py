@@ -208,12 +208,17 @@ def _subtract_stand_in(
         own_b, own_c = b[field * rows :], c[field * rows :]
         for s in range(len(design)):
             store(fixed, s, splat(0.0))
+        at, run = stratum[0], splat(0.0)  # a run of rows in one stratum is summed in a register
         for row in range(rows):
+            if stratum[row] != at:
+                add_to(fixed, at, run)
+                at, run = stratum[row], splat(0.0)
             value = load(eta, field * rows + row)
             stand_in += value * (own_b[row] - 0.5 * own_c[row] * value)
             slope = load(score, field * rows + row) - own_b[row] + own_c[row] * value
             add_to(gradient, field * size + column[row], slope)
-            add_to(fixed, stratum[row], slope)
+            run += slope
+        add_to(fixed, at, run)
         for s in range(len(design)):
             for k in range(design.shape[1]):
                 add_to(gradient, field * size + areas + k, design[s, k] * load(fixed, s))

@@ -19,7 +19,7 @@ class OverTime:
 
     row: Positions
     step: Positions
-    basis: Floats  # (step, mode)
+    basis: Floats  # (step, mode), with at most `core.trend.MOST_MODES`
     share: Floats  # by mode after the first
     variance_prior: VariancePrior
     fixed_variance: Floats

@@ -35,19 +35,17 @@ class Target:
         self.problem = problem
         self.parts = [Part(priors, shares, first) for first, (priors, shares) in enumerate(problem.parts)]
         self.size = self.parts[-1].in_x.stop
-        rows = [zeros(self.parts[-1].in_eta.stop) for _ in range(4)]
-        self.eta, self.score, self.curvature, self.cross = (
-            rows  # `cross` is each mode's curvature with the level
-        )
-        self._cells = problem.time and Cells(problem.time)
-
+        self.eta, self.score, self.curvature = (zeros(self.parts[-1].in_eta.stop) for _ in range(3))
+        self.cross = zeros(len(self.eta))  # each mode's curvature with the level
         self.shear: Shear | None = None
-
-        guesses = [likelihood.guess() for likelihood in problem.likelihoods]
-        self.guess = self._cells.guess(guesses, len(self.eta)) if self._cells else np.concatenate(guesses)
-        cuts = np.cumsum([len(guess) for guess in guesses])[:-1]
-        blocks = (np.split(values, cuts) for values in (self._cells.arrays if self._cells else rows[:3]))
-        self._blocks = list(zip(problem.likelihoods, *blocks, strict=True))
+        self._cells = problem.time and Cells(problem.time, problem.likelihoods)
+        if self._cells:
+            self.guess = self._cells.guess(len(self.eta))
+        else:
+            guesses = [likelihood.guess() for likelihood in problem.likelihoods]
+            self.guess, cuts = np.concatenate(guesses), np.cumsum([len(guess) for guess in guesses])[:-1]
+            blocks = (np.split(values, cuts) for values in (self.eta, self.score, self.curvature))
+            self._blocks = list(zip(problem.likelihoods, *blocks, strict=True))
 
     def stand_in(self) -> Floats:
         """b and c."""
@@ -67,16 +65,13 @@ class Target:
 
     def evaluate(self, order: int = 2) -> Floats:
         """The log-likelihood at `eta`, with shape (1, LANES). It leaves its derivatives up to `order`."""
-        total, cells = np.zeros((1, LANES)), self._cells
-        if cells:
-            cells.expand(self.eta)
-        for likelihood, eta, score, curvature in self._blocks:
-            likelihood.evaluate(eta, score, curvature, total)
-        if cells and order > 0:
-            cells.contract(cells.score, self.score)
-        if cells and order > 1:
-            cells.contract(cells.curvature, self.curvature, 2)
-            cells.contract(cells.curvature, self.cross)
+        total = np.zeros((1, LANES))
+        if self._cells:
+            derivatives = self.score, self.curvature, self.cross
+            self._cells.evaluate(self.eta, total, *derivatives[: (0, 1, 3)[order]])
+        else:
+            for likelihood, eta, score, curvature in self._blocks:
+                likelihood.evaluate(eta, score, curvature, total)
         return total
 
     def remainder(self, whitenings: Sequence[Whitening], z: Floats, x: Floats, scratch: Floats) -> Floats:

@@ -18,7 +18,7 @@ from model.measures.trend import time_basis
 from model.sampler.field import field_for
 from model.sampler.likelihoods import ExcessDeaths, ExcessRange, Likelihood, Poisson, PoissonRange
 from model.sampler.problem import FieldModel, OverTime
-from model.sampler.run import sample
+from model.sampler.run import Run
 from tests.validation.cases import Row
 from tests.validation.simulate import map_of
 
@@ -134,7 +134,7 @@ def ranks(setting: Setting, areas: int, rng: np.random.Generator, kind: type[Fie
         fixed_variance=np.full(3, FIXED_SD**2),
         variance_prior=prior,
     )
-    draws = sample(kind(**vars(problem)), rng, chains=4, draws=60)
+    draws = Run(kind(**vars(problem)), rng, chains=4).finish(60)
     drawn = quantities(draws.centred + draws.mean[..., None], draws.fixed, draws.variance, draws.rho)
     true = quantities(field, fixed, np.array(variance), np.array(rho))
     return _ranked(true, drawn, rng)
@@ -183,7 +183,7 @@ def trend_ranks(areas: int, rng: np.random.Generator) -> Row:
             "fit": fit,
         }
 
-    draws = sample(problem, rng, chains=4, draws=60)
+    draws = Run(problem, rng, chains=4).finish(60)
     drawn = quantities(draws.fields + draws.means[..., None] + draws.effects, draws.variances, draws.rhos)
     return _ranked(quantities(modes, variances, rhos), drawn, rng)
 
