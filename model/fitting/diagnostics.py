@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from model.core.cores import side_by_side
 from model.core.series import Floats, Positions
 
 Singles = NDArray[np.float32]
@@ -38,12 +39,16 @@ def diagnose(draws: NDArray[np.floating]) -> Convergence:
     scores = ndtri((np.arange(2 * size - 1) / 2 + 1 - 3 / 8) / (size + 1 / 4))  # by twice the rank from 0
     scores, results = scores.astype(np.float32), np.empty((variables, 3))
     kept = np.flatnonzero(np.tile(np.arange(length) != (half if length % 2 else -1), chains))
-    rows, spare = np.ascontiguousarray(draws, np.float32).reshape(-1, variables), np.empty((BLOCK, size))
-    for first in range(0, variables, BLOCK):
-        keys = spare[: variables - first]
+    rows = np.ascontiguousarray(draws, np.float32).reshape(-1, variables)
+
+    def diagnose_block(first: int) -> None:
+        out = results[first : first + BLOCK]
+        keys = np.empty((len(out), size))
         _pack(rows, kept, first, keys.view(np.uint64))
         keys.sort()
-        _diagnose(keys, scores, 2 * chains, results[first : first + BLOCK])
+        _diagnose(keys, scores, 2 * chains, out)
+
+    side_by_side(diagnose_block, range(0, variables, BLOCK))
     return Convergence(*results.T)
 
 

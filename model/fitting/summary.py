@@ -1,6 +1,6 @@
 """What is reported, all of it from the draws: percentiles, confidence, waves and covariates."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from scipy import ndimage
 
 from model.bundle.format import PERCENTILES, SUMMARY_COLUMNS
 from model.bundle.table import above_column
+from model.core.cores import side_by_side
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.wave import WAVE_POINTS, encode_waves
@@ -51,12 +52,14 @@ def prob_rising(fit: xr.DataTree, national: float, error: float, rng: np.random.
 def _by_step(fit: xr.DataTree, above: float | None) -> pd.DataFrame:
     constants, modes = fit["constant_data"], fit["posterior"]["modes"].to_numpy()
     modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)
-    blocks = []
-    for first in range(0, modes.shape[2], STEPS_BLOCK):
+
+    def summarise_block(first: int) -> dict[str, np.ndarray]:
         few = modes[..., first : first + STEPS_BLOCK].copy()  # into the cache, where turning it is quick
         block = (basis @ few.T.copy()).reshape(-1, len(modes))
         block.sort()
-        blocks.append(summarise_sorted(np.exp(block, out=block), above))
+        return summarise_sorted(np.exp(block, out=block), above)
+
+    blocks = side_by_side(summarise_block, range(0, modes.shape[2], STEPS_BLOCK))
     index = [constants["area"].to_numpy(), constants["period"].to_numpy()]
     table = _joined(blocks, pd.MultiIndex.from_product(index, names=["area_id", "period"]))
     table.loc[constants["expected_by_period"].to_numpy().ravel() == 0] = np.nan
@@ -70,9 +73,14 @@ def _joined(blocks: list[dict[str, np.ndarray]], index: pd.Index) -> pd.DataFram
 
 
 def summarise_map(fit: xr.DataTree, *, waves: bool = False, above: float | None = None) -> pd.DataFrame:
-    blocks: list[dict[str, np.ndarray]] = []
-    for ordered in _sorted_blocks(_draws(fit)):
-        blocks.append(summarise_sorted(ordered, above) | (_waves(ordered) if waves else {}))
+    draws = _draws(fit)
+
+    def summarise_block(first: int) -> dict[str, np.ndarray]:
+        ordered = draws[:, first : first + BLOCK].T.copy()
+        ordered.sort()
+        return summarise_sorted(ordered, above) | (_waves(ordered) if waves else {})
+
+    blocks = side_by_side(summarise_block, range(0, draws.shape[1], BLOCK))
     table = _joined(blocks, pd.Index(fit["posterior"]["area"].to_numpy(), name="area_id"))
     table.loc[fit["constant_data"]["expected"].to_numpy() == 0] = np.nan
     return table
@@ -99,13 +107,6 @@ def summarise_covariates(fit: xr.DataTree, per: Sequence[float] | float = 1) -> 
 def _draws(fit: xr.DataTree) -> NDArray[np.float32]:
     ratio = fit["posterior"][mapped(fit)].to_numpy()
     return ratio.reshape(-1, ratio.shape[-1])
-
-
-def _sorted_blocks(draws: NDArray[np.float32]) -> Iterator[NDArray[np.float32]]:
-    for first in range(0, draws.shape[1], BLOCK):
-        block = draws[:, first : first + BLOCK].T.copy()
-        block.sort()
-        yield block
 
 
 def _quantiles(ordered: NDArray[np.floating], levels: Floats) -> Floats:

@@ -13,6 +13,7 @@ from model import sampler
 from model.bundle.format import MANIFEST, Entry, Estimates, Manifest
 from model.bundle.write import remove_unused, write_manifest, write_map, write_series
 from model.config.file import Config
+from model.core.cores import on_cores
 from model.core.errors import AtlasError
 from model.core.messages import message
 from model.fitting.job import Job, digest
@@ -152,16 +153,20 @@ class _Finished:
     sampled: bool
 
 
-def _fit_and_summarise(store: cache.Cache, fit: Callable[[Job], "xr.DataTree"], job: Job) -> _Finished:
+def _fit_and_summarise(
+    store: cache.Cache, fit: Callable[[Job], "xr.DataTree"], cores_a_byte: float, job: Job
+) -> _Finished:
+    """A series that is much of the whole run gets that share of the cores."""
     from model.fitting.fit import release
 
     cached = store.find(job)
-    draws = cache.load(cached) if cached else fit(job)
-    try:
-        path = cached or store.save(job, draws)
-        return _Finished(estimates_of(job, draws), path, sampled=not cached)
-    finally:
-        release(draws)
+    with on_cores(max(round(cores_a_byte * job.memory), 1)):
+        draws = cache.load(cached) if cached else fit(job)
+        try:
+            path = cached or store.save(job, draws)
+            return _Finished(estimates_of(job, draws), path, sampled=not cached)
+        finally:
+            release(draws)
 
 
 def _finish_all(
@@ -171,15 +176,15 @@ def _finish_all(
         return
     room = max(1, MEMORY_BYTES // max(job.memory for job in jobs))
     if options.scheduler is None:
-        yield from run_all(
-            partial(_fit_and_summarise, store, Job.fit), jobs, options.jobs or min(loky.cpu_count(), room)
-        )
+        cores = options.jobs or loky.cpu_count()
+        finish = partial(_fit_and_summarise, store, Job.fit, cores / sum(job.memory for job in jobs))
+        yield from run_all(finish, jobs, options.jobs or min(cores, room))
         return
     with cluster(options.scheduler) as client:
         # Only the sampling is sent away. A thread here waits for each fit, then stores and summarises it.
         slots = options.jobs or min(max(2 * sum(client.nthreads().values()), 16), room)
         yield from run_all(
-            partial(_fit_and_summarise, store, partial(_fit_on, client)), jobs, slots, threads=True
+            partial(_fit_and_summarise, store, partial(_fit_on, client), 0), jobs, slots, threads=True
         )
 
 

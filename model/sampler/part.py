@@ -13,6 +13,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from model.core.cores import side_by_side
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.sampler import cholesky
@@ -21,6 +22,8 @@ from model.sampler.field import field_for
 from model.sampler.lanes import LANES, add_to, kernel, load, splat, store, zeros
 from model.sampler.pattern import Indices
 from model.sampler.problem import FieldModel
+
+WORTH_A_THREAD = 30_000  # entries in a factor
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Part:
         self._matrices, linear, self._pulls = zip(
             *map(self._normal, b.reshape(fields, -1), c.reshape(fields, -1), self.shares), strict=True
         )
-        self._linear = np.repeat(np.concatenate(linear)[:, None], LANES, axis=1)
+        self._linear = np.repeat(np.array(linear)[..., None], LANES, axis=2)
         self.bend: Bend | None = None  # it holds for one stand-in only
 
     def _normal(self, b: Floats, c: Floats, share: float) -> tuple[np.ndarray, ...]:
@@ -90,7 +93,7 @@ class Part:
 
     def set_bend(self, skew: float, centre: Floats, usual: float) -> None:
         level = self.problem.level
-        push = float(level @ self._linear[-len(level) :, 0])
+        push = float(level @ self._linear[0, -len(level) :, 0])
         self.bend = Bend(self.area_weights(), centre, skew, usual, level, self._pulls[0], push)
 
     def weights(self, theta: Floats) -> Floats:
@@ -119,12 +122,17 @@ class Part:
 
     def whiten(self, weights: Floats, into: Whitening) -> Floats:
         """Fill `into`, and return the rest of log g: h'h / 2 - log|L|."""
-        factors = into.factor.reshape(len(self.shares), -1, LANES)
-        log_det = sum(
-            self.field.factorise(*one, weights) for one in zip(factors, self._matrices, strict=True)
-        )
-        into.h[:] = self._linear
-        self.solve_lower(into, into.h)
+        fields, pattern = len(self.shares), self.pattern
+
+        def whiten_field(factor: Floats, h: Floats, matrices: Floats, linear: Floats) -> Floats:
+            log_det = self.field.factorise(factor, matrices, weights)
+            h[:] = linear
+            cholesky.solve_lower(factor, pattern.starts, pattern.rows, h)
+            return log_det
+
+        each = side_by_side if fields > 1 and len(pattern.rows) > WORTH_A_THREAD else map
+        factors, hs = into.factor.reshape(fields, -1, LANES), into.h.reshape(fields, -1, LANES)
+        log_det = sum(each(whiten_field, factors, hs, self._matrices, self._linear))
         return half_square(into.h) - log_det
 
     def solve_lower(self, whitening: Whitening, x: Floats) -> None:

@@ -56,7 +56,7 @@ def test_three_areas_against_numerical_integration(rho, most):
         pd.DataFrame([(0, 1), (1, 2)]),
         at_most=pd.Series(upper),
         rho=rho,
-        draws=4000,
+        draws=40_000 if rho == 1 else 4000,  # enough for the tolerance to be four standard errors
         intercept_variance=0.02,
         sir_prior={"inverse_gamma": (4, 1.2)},
     )["posterior"]
@@ -82,7 +82,7 @@ def test_without_a_field_covariates_are_a_poisson_regression():
         covariance = np.linalg.inv(design.T * mu @ design)
         beta = beta + covariance @ design.T @ (observed.to_numpy() - mu)
 
-    options = {"covariates": covariates, "sir_prior": {"half_normal": 1e-4}}
+    options = {"covariates": covariates, "sir_prior": {"half_normal": 1e-4}, "rho": 0.5}
     posterior = model.fit_incidence(observed, expected, place.neighbours, **options)["posterior"]
     draws = np.dstack([posterior["intercept"], posterior["coefficient"]]).reshape(-1, 3)
     sd = np.sqrt(covariance.diagonal())

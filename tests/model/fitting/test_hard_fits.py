@@ -12,6 +12,7 @@ from model.core.series import Series, SeriesName
 from model.fitting import fit as fitting
 from model.measures.ehr import Excess
 from model.privacy.protect import protect_series
+from model.sampler.run import Run
 from model.survival.summaries import as_follow_up
 from tests.maps import irregular_map
 from tests.model.privacy import attacks
@@ -175,14 +176,14 @@ def test_a_short_run_lengthens_itself():
 
 
 def test_a_fit_that_never_converges_fails_by_name(monkeypatch):
-    real = fitting.sample
+    real = Run.finish
 
     def one_chain_astray(*arguments, **options):
         draws = real(*arguments, **options)
         draws.variance[0] *= 100
         return draws
 
-    monkeypatch.setattr(fitting, "sample", one_chain_astray)
+    monkeypatch.setattr(Run, "finish", one_chain_astray)
     with pytest.raises(AtlasError, match=r"did not converge.*R-hat is 1\.[1-9].*`sir_prior = \{ half_normal"):
         incidence(draws=100)
     with pytest.raises(AtlasError, match=r"Set `rho = 0\.9` under"):
@@ -198,6 +199,4 @@ def test_banded_deaths_of_less_than_one_patient_an_area_converge(seed):
     )
     (public,) = protect_series((Series(SeriesName("ehr", "Bowel", "persons", ""), rows),), 500, 5)
     problem = Excess(public.data, 500).problem(geography.edges, ModelSettings(), np.zeros(500, bool))
-    assert (
-        fitting.sample(problem, rng, chains=4, draws=200).stats["theta_acceptance"] > 0.1
-    )  # a stuck chain has 0
+    assert Run(problem, rng, chains=4).finish(200).stats["theta_acceptance"] > 0.1  # a stuck chain has 0

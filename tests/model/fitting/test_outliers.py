@@ -7,6 +7,7 @@ import model
 from model.core.events import Events
 from model.fitting.fit import predicted
 from model.fitting.outliers import Prediction
+from model.sampler.run import Run
 from tests.maps import irregular_map
 from tests.model.privacy import attacks
 
@@ -70,3 +71,10 @@ def test_the_leave_one_out_p_is_the_poisson_lognormal_tail(count):
     events = Events(np.zeros(1, int), *np.array([[count], [count], [0], [20]]))
     prediction = Prediction(np.full((3, 1), 0.1), np.full((3, 1), 0.04), events, np.ones(1, bool))
     assert [prediction.below(p * margin)[0] for margin in (0.98, 1.02)] == [False, True]
+
+
+def test_an_area_that_stands_apart_costs_no_second_long_run(monkeypatch):
+    finished, finish = [], Run.finish
+    monkeypatch.setattr(Run, "finish", lambda run, draws: finished.append(draws) or finish(run, draws))
+    assert len(predicted(model.fit_incidence(flat(150), EXPECTED, MAP.areas))) == 1
+    assert finished == [1000]

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import model
+from model.core.cores import on_cores
 from model.core.events import Events
 from model.fitting.groups import summarise_changes
 from model.measures.trend import time_basis
@@ -102,3 +103,15 @@ def test_bad_columns_are_named(columns, words):
     table = pd.DataFrame(5, simulate.map_of(12).ids, columns)
     with pytest.raises(model.AtlasError, match=words):
         model.fit_trends(table, table, simulate.map_of(12).neighbours)
+
+
+def test_the_number_of_cores_changes_no_number(monkeypatch):
+    monkeypatch.setattr("model.sampler.part.WORTH_A_THREAD", 0)
+    observed, expected, _ = simulate.over_time(150, 10, 8, np.random.default_rng(3))
+    results = []
+    for cores in (1, 3):
+        with on_cores(cores):
+            fit = model.fit_trends(observed, expected, simulate.map_of(150).neighbours, draws=300)
+            results.append((model.summarise(fit), fit["diagnostics"]["by_area"].to_pandas()))
+    for one, three in zip(*results, strict=True):
+        pd.testing.assert_frame_equal(one, three, check_exact=True)

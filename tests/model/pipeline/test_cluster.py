@@ -9,6 +9,7 @@ import pytest
 
 from model import Atlas
 from tests.atlases import ROOT, contents, counts_table, write_atlas
+from tests.yearly import SCREENING, write_yearly
 
 distributed = pytest.importorskip("distributed")
 
@@ -59,3 +60,10 @@ def test_a_cluster_gives_the_local_numbers_when_a_worker_is_killed(tmp_path, clu
         remote = Atlas(write_atlas(tmp_path / "remote", counts)).fit(scheduler=address)
     assert killed.result()
     assert contents(remote.folder) == contents(local.folder)
+
+
+def test_trends_and_indicators_give_the_local_numbers(tmp_path, cluster):
+    local, remote = (Atlas(write_yearly(tmp_path / x, extra="[trends]\n" + SCREENING)) for x in "ab")
+    bundle = remote.fit(scheduler=cluster[0])
+    assert {entry.name.measure for entry in bundle.ready} == {"sir", "sir_change", "proportion"}
+    assert contents(bundle.folder) == contents(local.fit(jobs=1).folder)

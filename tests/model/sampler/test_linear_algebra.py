@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from numba import njit
+from scipy import stats
 from scipy.special import expit
 
 from model.sampler import cholesky, lanes
 from model.sampler.field import Field
 from model.sampler.lanes import LANES, load, store, zeros
+from model.sampler.normals import Normals
 from tests.model.sampler.dense import laplacian
 from tests.validation.simulate import map_of
 
@@ -85,3 +87,12 @@ def test_log_determinant_matches_the_eigenvalues_for_every_rho(graph):
     logit = np.linspace(-40, 40, 801)[:, None]
     exact = np.log(expit(logit) * eigenvalues + expit(-logit)).sum(axis=1)
     np.testing.assert_allclose(Field(*GRAPHS[graph], 1).log_det(logit[:, 0]), exact, rtol=0, atol=1e-4)
+
+
+def test_normals_are_box_and_mullers_and_independent():
+    drawn = Normals(np.random.default_rng(3), 20_001).draw()
+    radius, angle = np.random.default_rng(3).random((10_001, 2, LANES)).swapaxes(0, 1)
+    exact = np.sqrt(-2 * np.log1p(-radius)) * np.exp(2j * np.pi * angle)
+    np.testing.assert_allclose(drawn[::2], exact.real, atol=1e-13)
+    np.testing.assert_allclose(drawn[1::2], exact.imag[:-1], atol=1e-13)
+    assert stats.kstest(drawn.ravel(), "norm").pvalue > 0.01
