@@ -3,10 +3,11 @@
 import { speak } from "./address.js";
 import { byId } from "./dom.js";
 import { retry } from "./files.js";
-import { members, select } from "./highlight.js";
+import { select } from "./highlight.js";
 import { zoomTo, zoomToArea } from "./map.js";
 import { rest } from "./pointer.js";
 import { saveCsv, saveImage } from "./save.js";
+import { go, search } from "./search.js";
 import { NAME_PARTS, byIdentity, nearest } from "./series.js";
 import { showStep } from "./tour.js";
 import { choose, unpin, update, view } from "./view.js";
@@ -22,18 +23,8 @@ export function visit(area, via = "") {
 
 function zoomToSelection() {
   const selection = select(view.listed === "on");
-  if (selection?.mask.includes(1)) zoomTo(view.shapes.boxOf(members(selection)));
+  if (selection?.areas.length) zoomTo(view.shapes.boxOf(selection.areas));
   if (selection) byId("maps").scrollIntoView({ block: "nearest" });
-}
-
-/** Another measure of the same cancer is the likeliest comparison. */
-function partner() {
-  const { id, name } = nearest(view);
-  const others = view.catalogue.series.filter((series) => series.id !== id);
-  const twins = view.catalogue.order.measure.map((measure) => nearest({ ...name, measure }));
-  const cousins = others.filter((series) => series.name.sex === name.sex);
-  const best = [...twins, ...cousins].find((series) => series.id !== id && series.status === "ready");
-  return (best ?? others[0]).id;
 }
 
 const saving = (save) => (kind) => {
@@ -45,7 +36,7 @@ const ACTIONS = {
   visit: (area) => visit(Number(area)),
   unpin: (area) => unpin(Number(area)),
   zoom: (at) => at && zoomTo(view.shapes.zooms[at].box),
-  compare: () => update({ beside: view.beside ? "" : partner() }),
+  compare: () => update({ beside: view.beside ? "" : nearest(view).partner }),
   second: (beside) => update({ beside }),
   clear: () => update({ highlight: "", listed: "" }),
   outline: (highlight) => [update({ highlight }), zoomToSelection()],
@@ -59,6 +50,9 @@ const ACTIONS = {
   play,
   lang: speak,
   year: showYear,
+  slide: (at) => showYear(view.first.steps[at]),
+  search,
+  match: go,
   /** The reader's sex and period stay, unless they would lead to another series. */
   open(id) {
     for (const part of ["cancer", "measure", "period", "sex"])
@@ -92,6 +86,7 @@ export function obeyButtons() {
     last = target.dataset.action && { holder: target.parentElement.closest("[id]"), was: identity(target) };
   });
   on("change", (menu) => menu.matches("select") && act(menu.name, menu.value));
+  on("input", ({ dataset, value }) => dataset.action && act(dataset.action, value));
   on("click", (target) => {
     const button = target.closest("[data-action]");
     if (!target.closest("#download summary")) byId("download").open = false;

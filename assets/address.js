@@ -23,11 +23,10 @@ function readSeries(query, suffix) {
 
 /** A setting that cannot be understood is left at its default. */
 export function readAddress() {
-  const [query, { settings, tabs, shadingNotes }] = [new URLSearchParams(location.search), view.catalogue];
-  const allowed = { tab: tabs, shading: shadingNotes };
+  const [query, { settings, allowed }] = [new URLSearchParams(location.search), view.catalogue];
   for (const [key, usual] of Object.entries(settings)) {
     const value = query.get(key) ?? usual;
-    update({ [key]: !allowed[key] || Object.hasOwn(allowed[key], value) ? value : usual });
+    update({ [key]: allowed[key]?.includes(value) === false ? usual : value });
   }
   update({ alert: history.state?.renewed ? { kind: "renewed" } : null });
   update({ ...readSeries(query, "")?.name, beside: readSeries(query, "2")?.id ?? "" });

@@ -1,7 +1,7 @@
 // The functions that `callbacks.py` names, and how Dash's components follow the view.
 
 import { act } from "./actions.js";
-import { byId } from "./dom.js";
+import { byId, el } from "./dom.js";
 import { facts } from "./facts.js";
 import { checkEdition } from "./files.js";
 import { fill } from "./fill.js";
@@ -11,6 +11,8 @@ import { waveFigure } from "./wave.js";
 import { timeFigure } from "./years.js";
 
 const UNHURRIED_MS = 200; // nothing on the Charts tab waits for the store
+
+let [waiting, timer] = [false, 0]; // for the charts, and for the store
 
 /** Each property's latest value. One that has not changed is not sent, so that Dash does not redraw it. */
 const latest = new Map();
@@ -29,42 +31,28 @@ export const callbacks = {
     return isNews("panel", children) ? children : dash_clientside.no_update;
   },
 
-  poll() {
-    checkEdition();
-  },
+  poll: () => void checkEdition(),
 };
 
-/** html.Select has no value of its own, and its options would each slow every update of the page. */
-function setMenu(menu, { options, value }, news) {
-  if (news.options) menu.replaceChildren(...options.map((option) => new Option(option.label, option.value)));
-  if (Object.keys(news).length || menu !== document.activeElement) menu.value = value;
+/** The browser's own menus and inputs. As Dash components, a menu's options would each slow every update. */
+function setControl(control, value, news) {
+  for (const [name, now] of news)
+    if (name === "options") control.replaceChildren(...now.flat().map((o) => new Option(o.label, o.value)));
+    else if (name !== "value") control.setAttribute(name, now);
+  if (value !== undefined && (news.length || control !== document.activeElement)) control.value = value;
 }
 
 function show(templates) {
   for (const [id, template] of Object.entries(templates)) {
     const props = fill(template, facts);
-    const news = Object.fromEntries(
-      Object.entries(props).filter(([key, now]) => isNews(`${id}.${key}`, now)),
-    );
-    if (byId(id)?.matches("select")) setMenu(byId(id), props, news);
-    else if (Object.keys(news).length) dash_clientside.set_props(id, news);
+    const news = Object.entries(props).filter(([key, now]) => isNews(`${id}.${key}`, now));
+    if (byId(id)?.matches("select, .own")) setControl(byId(id), props.value, news);
+    else if (news.length) dash_clientside.set_props(id, Object.fromEntries(news));
   }
 }
 
-/** `work`, put off until the map's new colours are on screen. Calls in quick succession do it once. */
-function afterPaint(work) {
-  let waiting = false;
-  const run = () => {
-    waiting = false;
-    work();
-  };
-  return () => {
-    if (!waiting) requestAnimationFrame(() => setTimeout(run));
-    waiting = true;
-  };
-}
-
 function drawCharts() {
+  waiting = false;
   if (view.plotly !== "ready" || view.tab !== "charts") return;
   const draw = (id, figure) => isNews(id, figure) && dash_clientside.set_props(id, { figure });
   if (!view.first?.year) draw("wave-graph", waveFigure(byId("wave").clientHeight, view.hover));
@@ -74,20 +62,20 @@ function drawCharts() {
 
 function storeView() {
   const keys = [...NAME_PARTS, ...Object.keys(view.catalogue.settings), "pins", "chosen", "arrivals"];
-  const data = Object.fromEntries(keys.map((key) => [key, view[key]]));
-  dash_clientside.set_props("view", {
-    data: { ...data, first: view.first?.folder, second: view.second?.folder },
-  });
+  const data = { first: view.first?.folder, second: view.second?.folder };
+  for (const key of keys) data[key] = view[key];
+  dash_clientside.set_props("view", { data });
 }
 
 export function followView({ frame, area }) {
-  const charts = afterPaint(drawCharts);
-  let timer;
+  for (const holder of document.querySelectorAll("[data-input]"))
+    holder.prepend(el("input", { id: holder.getAttribute("data-input"), className: "own" }));
   watch(null, (changed) => {
     // The card keeps its height under the pointer, or it would move the V-plot's dots away.
     byId("area").style.height = view.hover === null ? "" : `${byId("area").offsetHeight}px`;
     show(area);
-    charts();
+    if (!waiting) requestAnimationFrame(() => setTimeout(drawCharts)); // once the map's colours are on screen
+    waiting = true;
     if (changed.size === 1 && changed.has("hover")) return;
     show(frame);
     clearTimeout(timer);

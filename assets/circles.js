@@ -1,6 +1,6 @@
 // Numbers of people as circles, so that a large empty area looks as small as it is.
 
-import { disc, font } from "./dom.js";
+import { disc, font, write } from "./dom.js";
 import { coloursOf, pick } from "./series.js";
 import { toPixels } from "./shapes.js";
 import { view } from "./view.js";
@@ -17,10 +17,9 @@ export function paintCircles(context, frame, data) {
   const size = (area) => Math.abs(sizes[area]) / 10;
   const areas = [...frame.areas].filter(size).sort((a, b) => size(b) - size(a));
   if (!areas.length) return;
-  const room =
-    (COVERED * frame.width * frame.height) / Math.PI / areas.reduce((sum, area) => sum + size(area), 0);
-  const radius = (people) =>
-    Math.sqrt(people * Math.min(room / Math.log10(10 + areas.length), LARGEST ** 2 / size(areas[0])));
+  const room = (COVERED * frame.width * frame.height) / Math.PI / Math.log10(10 + areas.length);
+  const total = areas.reduce((sum, area) => sum + size(area), 0);
+  const radius = (people) => Math.sqrt(people * Math.min(room / total, LARGEST ** 2 / size(areas[0])));
   frame.circles = areas
     .filter((area) => !mask || mask[area])
     .map((area) => ({ area, at: toPixels(frame, view.shapes.anchor(area)), radius: radius(size(area)) }));
@@ -32,8 +31,8 @@ export function paintCircles(context, frame, data) {
   const [x, y] = [frame.margin + 14 + radius(key), frame.height - frame.margin - 14 - radius(key)];
   disc(context, x, y, radius(key) + 0.8, ink);
   disc(context, x, y, radius(key), "white");
-  Object.assign(context, { fillStyle: ink, font: font(12), textAlign: "left", textBaseline: "middle" });
-  context.fillText(`= ${number(key)}`, x + radius(key) + 5, y);
+  const style = { fillStyle: ink, font: font(12), textAlign: "left" };
+  write(context, `= ${number(key)}`, x + radius(key) + 5, y, style);
 }
 
 export const circleAt = (frame, x, y) =>

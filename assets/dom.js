@@ -4,26 +4,11 @@
 export const byId = (id) => document.getElementById(id);
 
 /** @returns {any} */
-export function el(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value !== undefined && value !== null) element.setAttribute(name, value);
-  }
-  element.append(...children.filter(Boolean));
-  return element;
-}
-
-/** plotly reads tags in its labels, and a name must stay text. */
-export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-
-export const hoverLabel = (title, lines) => [`<b>${plain(title)}</b>`, ...lines.map(plain)].join("<br>");
+export const el = (tag, properties = {}) => Object.assign(document.createElement(tag), properties);
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-export function announce(text) {
-  byId("announcer").textContent = text;
-}
+export const announce = (textContent) => Object.assign(byId("announcer"), { textContent });
 
 /** Clear a canvas, size it in CSS pixels, and return a context that draws in those pixels. */
 export function freshContext(canvas, width, height, density = Math.min(devicePixelRatio, 2)) {
@@ -32,9 +17,7 @@ export function freshContext(canvas, width, height, density = Math.min(devicePix
   if (canvas.width === across && canvas.height === down) {
     context.resetTransform();
     context.clearRect(0, 0, across, down);
-  } else {
-    Object.assign(canvas, { width: across, height: down });
-  }
+  } else Object.assign(canvas, { width: across, height: down });
   context.setTransform(density, 0, 0, density, 0, 0);
   return context;
 }
@@ -49,6 +32,10 @@ export function disc(context, x, y, radius, colour) {
 export const font = (size, weight = 400) =>
   `${weight} ${size}px ${getComputedStyle(document.body).fontFamily}`;
 
+/** Text is centred on the point, unless the style says otherwise. */
+export const write = (context, text, x, y, style) =>
+  Object.assign(context, { textAlign: "center", textBaseline: "middle" }, style).fillText(text, x, y);
+
 /** The topmost of these markers that a point is on, or -1. */
 export const markerAt = (markers, x, y) =>
   markers.findLastIndex((at) => at && Math.hypot(at.x - x, at.y - y) <= 10);
@@ -57,11 +44,5 @@ export const markerAt = (markers, x, y) =>
 export function pinMarker(context, x, y, number, colour) {
   disc(context, x, y, 9.5, "white");
   disc(context, x, y, 8, colour);
-  Object.assign(context, {
-    fillStyle: "white",
-    font: font(11, 700),
-    textAlign: "center",
-    textBaseline: "middle",
-  });
-  context.fillText(number, x, y + 0.5);
+  write(context, number, x, y + 0.5, { fillStyle: "white", font: font(11, 700) });
 }

@@ -1,4 +1,4 @@
-// Fills the gaps of `templates.py`, giving Dash components.
+// Fills the gaps of `templates.py`, giving Dash components and plotly figures.
 
 import { SOURCES } from "./panels.js";
 
@@ -12,14 +12,10 @@ const GAPS = {
   same: ({ name, value, yes, otherwise }, values) =>
     fill(look(values, name) === fill(value, values) ? yes : otherwise, values),
   each: ({ name, row }, values) => (look(values, name) ?? []).map((one) => fill(row, within(values, one))),
-  using: ({ name, content, arguments: given }, values) =>
-    fill(
-      content,
-      within(
-        values,
-        SOURCES[name](given, (template, more) => fill(template, within(values, more))),
-      ),
-    ),
+  using({ name, content, arguments: given }, values) {
+    const fillWith = (template, more) => fill(template, within(values, more));
+    return fillWith(content, SOURCES[name](given, fillWith));
+  },
 };
 
 export function fill(template, values) {
@@ -31,6 +27,7 @@ export function fill(template, values) {
   if (Array.isArray(template)) return template.map((part) => fill(part, values));
   if (template.gap) return GAPS[template.gap](template, values);
   const filled = Object.fromEntries(Object.entries(template).map(([key, part]) => [key, fill(part, values)]));
-  if (Array.isArray(filled.children)) filled.children = filled.children.flat(Infinity); // Dash takes no nesting
+  for (const key of ["children", "data"]) // neither Dash nor plotly takes nested lists
+    if (Array.isArray(filled[key])) filled[key] = filled[key].flat(Infinity);
   return filled;
 }

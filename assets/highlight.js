@@ -1,5 +1,6 @@
 // Turns the view's highlight, and the table's filters, into a set of areas.
 
+import { clamp } from "./dom.js";
 import { filterAreas } from "./find.js";
 import { NO_ESTIMATE } from "./series.js";
 import { update, view, watch } from "./view.js";
@@ -7,10 +8,8 @@ import { say } from "./words.js";
 
 /** Where an area's dot is on the V-plot. One beyond the axis is held at its end. */
 export function dotX(data, area) {
-  const axis = view.pair
-    ? 0.96 * view.catalogue.figures.scatter.layout.xaxis.range[1]
-    : view.catalogue.scale.axis;
-  return Math.min(Math.max(data.x[area] / 1000, -axis), axis);
+  const axis = view.catalogue.scale[view.pair ? "pairedAxis" : "axis"];
+  return clamp(data.x[area] / 1000, -axis, axis);
 }
 
 /** A test for areas and its description, or nothing if the highlight makes no sense here. */
@@ -35,8 +34,7 @@ export function parseHighlight(highlight) {
       const [x, y] = [Math.exp(dotX(data, area)), data.confidence[area]];
       return x >= low && x <= high && y >= bottom && y <= top;
     };
-    const words = say("chosen");
-    return { has, words, box: [Math.log(low), Math.log(high), bottom, top] };
+    return { has, words: say("chosen"), box: [Math.log(low), Math.log(high), bottom, top] };
   }
   for (const { name, keys, labels, codes } of kind === "group" ? view.shapes.groupings : []) {
     const group = keys.findIndex((label) => rest === `${name}:${label}`);
@@ -53,14 +51,9 @@ export function select(filtered) {
     tests.push({ has: filterAreas(view.filter), words: `“${view.filter.trim()}”` });
   if (!tests.length) return null;
   const mask = Uint8Array.from(view.shapes.ids, (_, area) => Number(tests.every(({ has }) => has(area))));
-  return { mask, words: [...new Set(tests.map(({ words }) => words))].join(", ") };
+  const [areas, words] = [[...mask.keys()].filter((area) => mask[area]), tests.map((test) => test.words)];
+  return { mask, areas, words: [...new Set(words)].join(", "), count: say("areas", { count: areas.length }) };
 }
-
-export const members = ({ mask }) => [...mask.keys()].filter((area) => mask[area]);
-export const describe = (selection) => ({
-  words: selection.words,
-  count: say("areas", { count: members(selection).length }),
-});
 
 export function followHighlight() {
   watch(["highlight", "first", "second", "pair", "listed", "filter", "verdict", "group", "arrivals"], () => {

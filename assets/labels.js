@@ -30,12 +30,8 @@ export function placeLabels(context, frame) {
     const radius = ((box[2] - box[0]) * frame.scale) / 2;
     if (radius > 60) continue;
     const [[x, y], gap, half] = [toPixels(frame, centre(box)), Math.max(radius, 5), widthOf(name) / 2 + 3];
-    const sides = [
-      [x + gap + half, y],
-      [x - gap - half, y],
-      [x - half, y + gap + 8],
-      [x + half, y + gap + 8],
-    ];
+    const sides = [1, -1].map((side) => [x + side * (gap + half), y]);
+    sides.push([x - half, y + gap + 8], [x + half, y + gap + 8]);
     add(name, sides.sort(seaFirst), radius < 20 && [x, y]);
   }
   style = { fillStyle: "#2F3C49", font: font(11, 500) };

@@ -14,7 +14,6 @@ import { Shapes } from "./shapes.js";
 import { mountTour } from "./tour.js";
 import { view, watch } from "./view.js";
 import { mountVplot } from "./vplot.js";
-import { mountSlider } from "./years.js";
 
 /** @type {Record<string, Function>} */
 const atlas = { ...callbacks };
@@ -42,7 +41,7 @@ async function start() {
   await load();
   const maps = await leaflets;
   followView(await templates);
-  for (const mount of [obeyButtons, mountSearch, mountSlider, mountVplot, mountTour, keepAddress]) mount();
+  for (const mount of [obeyButtons, mountSearch, mountVplot, mountTour, keepAddress]) mount();
   mountMaps(maps);
   watch(["first"], () => {
     document.title = [view.first?.title, view.catalogue.title].filter(Boolean).join(" | ");
@@ -57,9 +56,7 @@ async function start() {
 }
 
 start().catch((error) => {
-  const failure = { className: "failure", role: "alert" };
-  Object.assign(byId("opening"), failure, {
-    textContent: byId("opening").dataset.failure,
-  });
+  const note = byId("opening");
+  Object.assign(note, { className: "failure", role: "alert", textContent: note.dataset.failure });
   throw error;
 });

@@ -31,19 +31,16 @@ class AreaMap {
     this.leaflet = leaflet;
     this.key = key;
     this.container = leaflet.getContainer();
-    this.canvases = { fills: el("canvas", { class: "fills" }), lines: el("canvas"), marks: el("canvas") };
-    const sheet = el("div", { class: "sheet" }, ...Object.values(this.canvases));
+    this.canvases = { fills: el("canvas", { className: "fills" }), lines: el("canvas"), marks: el("canvas") };
+    const sheet = el("div", { className: "sheet" });
+    sheet.append(...Object.values(this.canvases));
     this.overlay = L.svgOverlay(sheet, leaflet.getBounds()).addTo(leaflet);
-    this.label = el("div", { class: "hover-label", hidden: "" });
-    this.container.append(el("div", { class: "cross" }), this.label);
+    this.label = this.container.querySelector(".hover-label");
     this.container.setAttribute("role", "application");
     this.container.setAttribute("aria-label", `${say(key)}. ${say("keys")}`);
-    this.#addTiles();
     Object.assign(leaflet.zoomControl.options, { zoomInTitle: say("zoomIn"), zoomOutTitle: say("zoomOut") });
-    leaflet.zoomControl.addTo(leaflet); // again, with those titles
-    leaflet.on("move", () =>
-      this.#lead((other) => other.setView(leaflet.getCenter(), leaflet.getZoom(), { animate: false })),
-    );
+    leaflet.zoomControl.setPosition(view.shapes.corner); // which draws it again, with those titles
+    leaflet.on("move", () => this.#lead({ animate: false }));
     leaflet.on("moveend", () => this.following || this.#settle());
     leaflet.on("mousemove", ({ latlng, containerPoint }) => this.#point(latlng, containerPoint));
     leaflet.on("mouseout dragstart", () => this.#point(null));
@@ -70,20 +67,11 @@ class AreaMap {
     return this.container.clientWidth > 0;
   }
 
-  #addTiles() {
-    const { tiles } = view.catalogue;
-    if (!tiles) return;
-    L.tileLayer(tiles.address, { maxNativeZoom: 18, maxZoom: 30 }).addTo(this.leaflet);
-    this.container.classList.add("tiled");
-    if (tiles.credit) this.container.append(el("div", { class: "tile-credit" }, tiles.credit));
-  }
-
   /** The zoom at which a box on the grid fills the map. @param {number[]} box */
   #zoomFor([left, top, right, bottom], padding) {
     const { x, y } = this.leaflet.getSize();
-    return Math.log2(
-      Math.min((x - 2 * padding) / (right - left), (y - 2 * padding) / (bottom - top)) / view.shapes.unit,
-    );
+    const scale = Math.min((x - 2 * padding) / (right - left), (y - 2 * padding) / (bottom - top));
+    return Math.log2(scale / view.shapes.unit);
   }
 
   show(box, padding = PADDING) {
@@ -95,43 +83,22 @@ class AreaMap {
     this.leaflet.invalidateSize({ animate: false });
     this.following = false;
     this.wholeZoom = this.#zoomFor(view.shapes.extent, PADDING);
-    Object.assign(this.leaflet.options, {
-      minZoom: this.wholeZoom - 0.5,
-      maxZoom: Math.log2(6 / view.shapes.unit),
-    });
-    this.leaflet.zoomControl.setPosition(this.#emptiestCorner());
-  }
-
-  /** Where the zoom buttons hide least of the whole map. */
-  #emptiestCorner() {
-    const [{ extent, unit }, size] = [view.shapes, this.leaflet.getSize()];
-    const scale = unit * 2 ** this.wholeZoom;
-    const onGrid = (x, y) => [
-      centre(extent)[0] + (x - size.x / 2) / scale,
-      centre(extent)[1] + (y - size.y / 2) / scale,
-    ];
-    const box = (x, y) => [...onGrid(x, y), ...onGrid(x + 44, y + 74)];
-    const corners = {
-      topleft: box(0, 0),
-      topright: box(size.x - 44, 0),
-      bottomright: box(size.x - 44, size.y - 74),
-    };
-    const hidden = (corner) => view.shapes.within(corners[corner]).length;
-    return Object.keys(corners).sort((a, b) => hidden(a) - hidden(b))[0];
+    this.leaflet.options.minZoom = this.wholeZoom - 0.5;
+    this.leaflet.options.maxZoom = Math.log2(6 / view.shapes.unit);
   }
 
   /** Move the other map with this one. It is redrawn only when this one settles. */
-  #lead(move) {
+  #lead(options) {
     if (this.following) return;
     for (const other of maps.filter((map) => map !== this && map.visible)) {
       other.following = true;
-      move(other.leaflet);
+      other.leaflet.setView(this.leaflet.getCenter(), this.leaflet.getZoom(), options);
       other.following = false;
     }
   }
 
   #settle() {
-    this.#lead((other) => other.setView(this.leaflet.getCenter(), this.leaflet.getZoom(), { reset: true }));
+    this.#lead({ reset: true });
     for (const map of maps) map.redraw();
     const { extent, unit } = view.shapes;
     const [x, y] = toGrid(this.leaflet.getCenter());
@@ -147,29 +114,17 @@ class AreaMap {
   frameWith(margin) {
     const { x, y } = this.leaflet.getSize();
     const [left, top] = toGrid(this.leaflet.containerPointToLatLng([-margin, -margin]));
-    const [scale, width, height] = [
-      view.shapes.unit * 2 ** this.leaflet.getZoom(),
-      x + 2 * margin,
-      y + 2 * margin,
-    ];
+    const scale = view.shapes.unit * 2 ** this.leaflet.getZoom();
+    const [width, height] = [x + 2 * margin, y + 2 * margin];
     const areas = view.shapes.within([left, top, left + width / scale, top + height / scale]);
     return { left, top, scale, width, height, margin, areas };
   }
 
   redraw() {
-    if (!this.visible) {
-      this.frame = null;
-      return;
-    }
-    const frame = this.frameWith(MARGIN);
-    this.frame = frame;
-    const corners = [
-      [-MARGIN, -MARGIN],
-      [frame.width - MARGIN, frame.height - MARGIN],
-    ];
-    this.overlay.setBounds(
-      L.latLngBounds(corners.map((corner) => this.leaflet.containerPointToLatLng(corner))),
-    );
+    this.frame = this.visible ? this.frameWith(MARGIN) : null;
+    if (!this.frame) return;
+    const corners = [L.point(-MARGIN, -MARGIN), this.leaflet.getSize().add([MARGIN, MARGIN])];
+    this.overlay.setBounds(L.latLngBounds(corners.map((at) => this.leaflet.containerPointToLatLng(at))));
     this.drawFills(true);
     this.drawMarks();
   }
@@ -199,7 +154,10 @@ class AreaMap {
     const [x, y] = this.pointer ? [this.pointer.x, this.pointer.y] : anchor;
     const size = this.leaflet.getSize();
     label.hidden = x < 0 || y < 0 || x > size.x || y > size.y;
-    label.replaceChildren(el("b", {}, view.shapes.heading(view.hover)), brief(this.series, view.hover));
+    label.replaceChildren(
+      el("b", { textContent: view.shapes.heading(view.hover) }),
+      brief(this.series, view.hover),
+    );
     const left = clamp(x - label.offsetWidth / 2, 4, size.x - label.offsetWidth - 4);
     label.style.translate = `${left}px ${y > label.offsetHeight + 30 ? y - label.offsetHeight - 26 : y + 22}px`;
   }
@@ -230,9 +188,7 @@ class AreaMap {
   #key(event) {
     if (event.target !== this.container || !/^(Arrow|Tab|Enter|[-+=]$)/.test(event.key)) return;
     this.container.classList.add("steered");
-    const area =
-      event.type === "keydown" && event.key === "Enter" ? this.#areaAt(this.leaflet.getCenter()) : null;
-    if (area !== null) togglePin(area);
+    if (event.type === "keydown" && event.key === "Enter") this.#choose(this.leaflet.getCenter(), event);
   }
 }
 
@@ -261,14 +217,8 @@ export function zoomToArea(area) {
 }
 
 export function mountMaps(leaflets) {
-  for (const key of ["first", "second"]) {
-    maps.push(
-      new AreaMap(
-        leaflets.find((leaflet) => leaflet.getContainer().closest(`#${key}-map`)),
-        key,
-      ),
-    );
-  }
+  const inside = (key) => leaflets.find((leaflet) => leaflet.getContainer().closest(`#${key}-map`));
+  maps.push(...["first", "second"].map((key) => new AreaMap(inside(key), key)));
   let sizes = "";
   const fit = () => {
     const now = maps.map(({ container }) => [container.clientWidth, container.clientHeight]).join();

@@ -1,7 +1,7 @@
 // Draws a map in three layers, so that a change of colours or of hover redraws only its own.
 
 import { paintCircles, sizesOf } from "./circles.js";
-import { el, pinMarker } from "./dom.js";
+import { pinMarker } from "./dom.js";
 import { paintLabels, placeLabels } from "./labels.js";
 import { DENSITY, findRuns } from "./pixel-cover.js";
 import { NO_ESTIMATE, coloursOf, pick } from "./series.js";
@@ -58,16 +58,6 @@ export function paintFills(canvas, frame, data) {
     context.fillStyle = pick(colours, area);
     context.fillRect(x, y, DENSITY * HIGHLIGHTED_SPECK, DENSITY * HIGHLIGHTED_SPECK);
   }
-}
-
-/** A patch of "no estimate" for a legend. */
-export function hatchedPatch(width, height) {
-  const image = new ImageData(DENSITY * width, DENSITY * height);
-  for (let y = 0; y < image.height; y++)
-    hatch(new Int32Array(image.data.buffer), image.width, y * image.width, (y + 1) * image.width);
-  const canvas = el("canvas", { width: image.width, height: image.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
-  return canvas;
 }
 
 /** The borders, and any circles above them. */

@@ -2,7 +2,7 @@
 
 import { clamp } from "./dom.js";
 import { peek, worded } from "./files.js";
-import { describe, select } from "./highlight.js";
+import { select } from "./highlight.js";
 import { NO_ESTIMATE, figures } from "./series.js";
 import { view } from "./view.js";
 import { number, say } from "./words.js";
@@ -16,12 +16,9 @@ function page(all, usual) {
   const [field, sign] = [order.replace(/^-/, ""), order.startsWith("-") ? -1 : 1];
   const alphabet = new Intl.Collator(view.catalogue.locale, { numeric: true });
   const compare = (a, b) => (typeof a === "string" ? alphabet.compare(a, b) : a - b);
-  const sorted = [
-    ...all
-      .filter((row) => field in row)
-      .sort((a, b) => sign * (compare(a[field], b[field]) || b.rank - a.rank)),
-    ...all.filter((row) => !(field in row)),
-  ];
+  const sorted = all.filter((row) => field in row);
+  sorted.sort((a, b) => sign * (compare(a[field], b[field]) || b.rank - a.rank));
+  for (const row of all) if (!(field in row)) sorted.push(row);
   const last = Math.ceil(all.length / PAGE_ROWS);
   const at = clamp(Number.parseInt(view.page, 10) || 1, 1, last || 1);
   const [start, rows] = [(at - 1) * PAGE_ROWS, sorted.slice((at - 1) * PAGE_ROWS, at * PAGE_ROWS)];
@@ -61,18 +58,8 @@ export const SOURCES = {
       const [side, rank] = [data.verdict[position], data.rank[position]];
       if (side === NO_ESTIMATE) return { position, name };
       const [people, beyond] = [data.number_p50?.[position], data.excess_p50?.[position]];
-      const other = view.second?.data?.x[position];
-      return {
-        position,
-        name,
-        side,
-        rank,
-        x: -rank,
-        sureness: data.confidence[position],
-        people,
-        beyond,
-        other,
-      };
+      const [sureness, other] = [data.confidence[position], view.second?.data?.x[position]];
+      return { position, name, side, rank, x: -rank, sureness, people, beyond, other };
     });
     const shown = page(all, order);
     const full = (row) => ({
@@ -81,25 +68,21 @@ export const SOURCES = {
       paired: view.pair && figures(view.second.data, row.position),
       isPinned: view.pins.includes(row.position),
     });
-    return { ...shown, rows: shown.rows.map(full), selection: selection && describe(selection) };
+    return { ...shown, rows: shown.rows.map(full), selection };
   },
 
   profile({ cell, reach }, fill) {
     const { catalogue, chosen } = view;
     const shard = need(`${catalogue.folder}/areas-${Math.floor(chosen / catalogue.shard)}.json`);
     const at = chosen % catalogue.shard;
-    const place = (column) => `${50 + 50 * clamp(Math.log(column[at] / 100) / Math.log(reach), -1, 1)}%`;
+    const along = (ratio) => clamp(Math.log(ratio) / Math.log(reach), -1, 1);
     const values = (data) => ({
       ...figures(data, at),
       difference: number(data.p50[at] / 100 - 1, { style: "percent", signDisplay: "exceptZero" }),
-      low: place(data.p10),
-      mid: place(data.p50),
-      high: place(data.p90),
+      bar: [data.p10, data.p50, data.p90].map((column) => `${50 + 50 * along(column[at] / 100)}%`),
     });
-    const cells = catalogue.series.map((series) => [
-      series.id,
-      fill(cell, { series, ...(shard[series.id] && values(shard[series.id])) }),
-    ]);
+    const result = (series) => fill(cell, { series, ...(shard[series.id] && values(shard[series.id])) });
+    const cells = catalogue.series.map((series) => [series.id, result(series)]);
     return { cells: Object.fromEntries(cells), name: view.shapes.heading(chosen) };
   },
 };

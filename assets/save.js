@@ -1,12 +1,12 @@
 // The Download menu: images, as `images.py` describes them, and CSV files.
 
-import { el, font, freshContext, pinMarker } from "./dom.js";
+import { el, font, freshContext, pinMarker, write } from "./dom.js";
 import { facts } from "./facts.js";
 import { get } from "./files.js";
 import { fill } from "./fill.js";
 import { maps } from "./map.js";
-import { hatchedPatch, paintFills, paintLines, paintMarks } from "./paint.js";
-import { NO_ESTIMATE, byIdentity } from "./series.js";
+import { paintFills, paintLines, paintMarks } from "./paint.js";
+import { byIdentity } from "./series.js";
 import { view } from "./view.js";
 import { dotFrame, paintDotMarks, paintDots } from "./vplot.js";
 import { waveFigure } from "./wave.js";
@@ -18,12 +18,19 @@ const GAP = 8;
 const CHART_HEIGHT = 380;
 const TALLEST = 4400; // the image is cut from a sheet of this height, which is as large as a phone allows
 
-async function chart(context, width, figure) {
-  const src = await Plotly.toImage(figure, { width, height: CHART_HEIGHT, format: "png", scale: DENSITY });
-  const image = el("img", { src });
+/** An image, with any `labels` written over it. */
+async function picture(context, _, { src, width, height, labels = [] }) {
+  const image = el("img", { src: await src });
   await image.decode();
-  context.drawImage(image, 0, 0, width, CHART_HEIGHT);
-  return CHART_HEIGHT;
+  context.drawImage(image, 0, 0, width, height);
+  const style = { fillStyle: view.catalogue.figures.ink, font: font(12) };
+  for (const { words, x, y, textAlign } of labels) write(context, words, x, y, { ...style, textAlign });
+  return height;
+}
+
+function chart(context, width, figure) {
+  const size = { width, height: CHART_HEIGHT };
+  return picture(context, width, { ...size, src: Plotly.toImage(figure, { ...size, scale: DENSITY }) });
 }
 
 /** Each paints one block at the origin, and gives its height. */
@@ -39,27 +46,11 @@ const PAINTERS = {
     return 1.4 * size * lines.length;
   },
 
-  legend(context, _, { ends: [lower, higher], flipped }) {
-    const [{ scale, average, verdicts, figures }, width] = [view.catalogue, 400];
-    const ramp = context.createLinearGradient(flipped ? width : 0, 0, flipped ? 0 : width, 0);
-    for (const [at, stop] of scale.stops.entries()) ramp.addColorStop(at / (scale.stops.length - 1), stop);
-    Object.assign(context, { fillStyle: ramp }).fillRect(0, 20, width, 12);
-    context.drawImage(hatchedPatch(22, 12), width + 30, 20, 22, 12);
-    Object.assign(context, { fillStyle: figures.ink, font: font(12), textBaseline: "middle" });
-    context.fillText(verdicts[NO_ESTIMATE].label, width + 58, 26);
-    const label = (y) => (words, at, row) => {
-      context.textAlign = at === 0 ? "left" : at === row.length - 1 ? "right" : "center";
-      context.fillText(words, (width * at) / (row.length - 1), y);
-    };
-    [lower, average, higher].forEach(label(9));
-    scale.ticks.forEach(label(44));
-    return 54;
-  },
+  picture,
 
   pin(context, _, { number, name, colour }) {
     pinMarker(context, 9, 8, number, colour);
-    Object.assign(context, { fillStyle: view.catalogue.figures.ink, font: font(13), textAlign: "left" });
-    context.fillText(name, 26, 9);
+    write(context, name, 26, 9, { fillStyle: view.catalogue.figures.ink, font: font(13), textAlign: "left" });
     return 16;
   },
 

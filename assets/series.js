@@ -23,10 +23,7 @@ export function nearest(name) {
   if (!name.cancer || !name.measure) prefer((series) => series.status === "ready");
   for (const part of ["measure", "cancer"]) match(part, choices[0]?.name[part]);
   match("sex", "persons");
-  return choices.reduce(
-    (last, series) => (series.name.period > last.name.period ? series : last),
-    choices[0],
-  );
+  return choices.toSorted((a, b) => b.name.period.localeCompare(a.name.period))[0];
 }
 
 export const byIdentity = (id) => view.catalogue.series.find((series) => series.id === id);
@@ -66,18 +63,13 @@ export function figures(data, area) {
 }
 
 /** Such as "▲ SIR 1.23, likely above". */
-export function brief(series, area) {
-  const { known, sign, label, words, ratio } = figures(series.data, area);
-  return known ? `${sign} ${series.ratio} ${ratio}, ${words}` : label;
+export function brief(series, area, text = "brief") {
+  const own = figures(series.data, area);
+  return own.known ? say(text, { ...own, kind: series.ratio }) : own.label;
 }
 
 /** For a screen reader. */
-export function spoken(area) {
-  const { data } = view.first;
-  const { known, interval60, interval80 } = figures(data, area);
-  const intervals = known ? ` ${say("interval60")} ${interval60}, ${say("interval80")} ${interval80}.` : "";
-  return `${view.shapes.names[area]}: ${brief(view.first, area)}.${intervals}`;
-}
+export const spoken = (area) => `${view.shapes.names[area]}: ${brief(view.first, area, "spoken")}.`;
 
 /** Title, colours and sentences change together: when the data is here, or else to say that it is not. */
 function follow(key, listing) {
@@ -88,7 +80,7 @@ function follow(key, listing) {
   const needed = at < 0 ? file : steps;
   const [shown, status, year] = [view[key], needed?.state ?? listing.status, listing.steps?.[at]];
   const wait = status === "loading" ? needed.since + SLOW_MS - performance.now() : 0;
-  const now = { folder: listing.folder, status, year, stepsState: steps?.state };
+  const now = { folder: listing.folder, status, year, at, stepsState: steps?.state };
   const map = at < 0 ? { data: file?.content } : steps.content?.maps[at];
   if (wait > 0) setTimeout(followBoth, wait);
   else if (Object.entries(now).some(([name, value]) => shown?.[name] !== value))

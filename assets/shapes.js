@@ -21,31 +21,18 @@ export class Shapes {
     // Large areas are drawn first, so that one lying over another is still seen.
     this.order = Int32Array.from(rings.keys()).sort((a, b) => this.widths[b] - this.widths[a]);
     this.extent = this.boxOf(this.order);
-    this.outline = this.#outline(outline);
+    this.outline = new Path2D(outline);
   }
 
   #measure(area) {
-    let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
-    const end = this.ringStart[this.firstRing[area + 1]];
-    for (let point = this.ringStart[this.firstRing[area]]; point < end; point++) {
-      left = Math.min(left, this.xy[2 * point]);
-      right = Math.max(right, this.xy[2 * point]);
-      top = Math.min(top, this.xy[2 * point + 1]);
-      bottom = Math.max(bottom, this.xy[2 * point + 1]);
+    const box = [Infinity, Infinity, -Infinity, -Infinity];
+    const end = 2 * this.ringStart[this.firstRing[area + 1]];
+    for (let i = 2 * this.ringStart[this.firstRing[area]]; i < end; i++) {
+      box[i % 2] = Math.min(box[i % 2], this.xy[i]);
+      box[2 + (i % 2)] = Math.max(box[2 + (i % 2)], this.xy[i]);
     }
-    this.boxes.set([left, top, right, bottom], 4 * area);
-    this.widths[area] = Math.max(right - left, bottom - top);
-  }
-
-  #outline(steps) {
-    const path = new Path2D();
-    let point = 0;
-    steps.forEach((step, index) => {
-      point += step;
-      if (step !== 1 || !index) path.moveTo(this.xy[2 * point], this.xy[2 * point + 1]);
-      path.lineTo(this.xy[2 * point + 2], this.xy[2 * point + 3]);
-    });
-    return path;
+    this.boxes.set(box, 4 * area);
+    this.widths[area] = Math.max(box[2] - box[0], box[3] - box[1]);
   }
 
   path(area) {
@@ -77,14 +64,9 @@ export class Shapes {
 
   /** The areas that may reach into a box, largest first. */
   within([left, top, right, bottom]) {
-    const boxes = this.boxes;
-    return this.order.filter(
-      (area) =>
-        boxes[4 * area] <= right &&
-        boxes[4 * area + 2] >= left &&
-        boxes[4 * area + 1] <= bottom &&
-        boxes[4 * area + 3] >= top,
-    );
+    const b = this.boxes;
+    const meets = (at) => b[at] <= right && b[at + 2] >= left && b[at + 1] <= bottom && b[at + 3] >= top;
+    return this.order.filter((area) => meets(4 * area));
   }
 
   /** The area at a point, or else a speck of an area within `reach` of it. */

@@ -15,7 +15,8 @@ export const view = {
   chosen: null, // the area that the sentence is about while none is pointed at
   via: "", // the place that it was found by
   hover: null,
-  selection: null, // the highlighted areas, with a `mask` and `words`
+  selection: null, // the highlighted areas, with their `mask`, `words` and `count`
+  matches: [], // of the search box, of which one is `active`; the list is open while `searching`
   alert: null,
   playing: 0, // the timer that steps through a trend's years
   step: "", // of the tour

@@ -100,10 +100,8 @@ function listen(surface, drawMarks) {
     surface.setPointerCapture(event.pointerId);
   });
   surface.addEventListener("pointermove", (event) => {
-    const dragging =
-      start &&
-      !view.pair &&
-      (box || Math.hypot(event.offsetX - start.offsetX, event.offsetY - start.offsetY) > DRAG);
+    const moved = start && Math.hypot(event.offsetX - start.offsetX, event.offsetY - start.offsetY) > DRAG;
+    const dragging = !view.pair && (box || moved);
     pointAt(dragging ? null : dotAt(event));
     if (!dragging) return;
     box = boxTo(event);

@@ -4,6 +4,9 @@ import { view } from "./view.js";
 
 const formats = new Map();
 
+/** plotly reads tags in its labels, and a name must stay text. */
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
 /** @param {Intl.NumberFormatOptions} options */
 export function number(value, options = {}) {
   const key = JSON.stringify(options);
@@ -19,20 +22,14 @@ export const ratio = (value) => number(value, { minimumFractionDigits: 2, maximu
  */
 export function say(key, gaps = {}) {
   const { texts, locale } = view.catalogue;
-  const counted = "count" in gaps;
-  const text = counted
-    ? (texts[key][new Intl.PluralRules(locale).select(gaps.count)] ?? texts[key].other)
-    : texts[key];
+  const form = "count" in gaps && new Intl.PluralRules(locale).select(gaps.count);
+  const text = form ? (texts[key][form] ?? texts[key].other) : texts[key];
   return text.replace(/\{(\w+)\}/g, (_, name) => (name === "count" ? number(gaps.count) : gaps[name]));
 }
 
-/** The lines of a chart's mouse-over, for the percentiles 10, 20, 50, 80 and 90. */
-export function intervalLines(name, percentiles, approximate = false) {
+/** A chart's mouse-over, for the percentiles 10, 20, 50, 80 and 90. */
+export function hoverText(title, { ratio: kind, approximate }, percentiles) {
   const [p10, p20, p50, p80, p90] = percentiles.map(ratio);
-  const narrow = `${say("interval60")} ${p20}–${p80}`;
-  return [
-    say("marked", { text: `${name} ${p50}` }),
-    approximate ? say("approximate", { text: narrow }) : narrow,
-    `${say("interval80")} ${p10}–${p90}`,
-  ];
+  const text = say(approximate ? "roughIntervals" : "intervals", { kind, p10, p20, p50, p80, p90 });
+  return `<b>${plain(title)}</b><br>${plain(text).replaceAll("\n", "<br>")}`;
 }

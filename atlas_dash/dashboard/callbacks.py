@@ -19,7 +19,7 @@ from atlas_dash.dashboard import cards
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import tabs
 from atlas_dash.dashboard.templates import Template, given, same, slot, when
-from model.core.language import named, say, spoken
+from model.core.language import named, own, say, spoken
 
 # What the reader can set, with its default. Each is text, and is kept in the address.
 SETTINGS = {
@@ -58,7 +58,7 @@ def connect(app: Dash, edition: Edition) -> list[Any]:
     call("panel", Output("panel", "children"), Input("view", "data"), State("panel-template", "data"))
     call("poll", Input("poll", "n_intervals"))
     following = {
-        "frame": _by_id(_controls(edition) | _around_the_maps(edition) | _side(edition)),
+        "frame": _by_id(_controls(edition) | _inputs(edition) | _around_the_maps(edition) | _side(edition)),
         "area": _by_id(_area()),  # these follow the pointer too
     }
     return [
@@ -97,12 +97,15 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
     lines = {f"group:{key}": label for key, label in groups.items()}
     series = {entry.name.slug: wording.title(entry) for entry in edition.manifest.series}
     return {
-        "cancer": (slot("choices.cancer"), slot("picked.name.cancer")),
-        "period": (slot("choices.period"), slot("picked.name.period")),
+        "cancer": (
+            options({one.name.cancer: own(one.name.cancer) for one in edition.manifest.series}),
+            slot("picked.name.cancer"),
+        ),
+        "period": (given("picked", slot("picked.choices.period"), []), slot("picked.name.period")),
         "second": (given("beside", options(series), []), slot("beside")),
         "show": (_ways_to_show(options), slot("shown")),
         "lang": (options(languages), spoken().code),
-        "zoom": (slot("zooms"), ""),
+        "zoom": ([options({"": say("Zoom to") + "…"}), slot("shapes.zooms")], ""),
         "highlight": (
             given("first.steps", options({"": say("Add a group…")} | lines), []),
             given("traced", slot("highlight"), ""),
@@ -128,14 +131,52 @@ def _controls(edition: Edition) -> Outputs:
         outputs |= {f"pick-{name}.options": options, f"pick-{name}.value": value}
     for part in ("measure", "sex"):
         outputs[f"{part}-picker.children"] = cards.switcher(part)
-    for part in ("cancer", "measure", "sex", "period"):
-        outputs[f"{part}-picker.hidden"] = given(f"choices.{part}.1", False, True)
+    for part in ("measure", "sex", "period"):
+        outputs[f"{part}-picker.hidden"] = given(f"picked.choices.{part}.1", False, True)
     return outputs | {
+        "cancer-picker.hidden": len({entry.name.cancer for entry in edition.manifest.series}) < 2,
+        "matches.children": cards.matches(),
+        "matches.hidden": given("searching", False, True),
         "progress.children": cards.progress(),
-        "poll.disabled": given("fitting", False, True),
+        "poll.disabled": given("catalogue.fitting", False, True),
         "alert.children": cards.alert(),
         "tour.children": cards.tour(edition.manifest),
         "tour.hidden": given("step", False, True),
+    }
+
+
+def _inputs(edition: Edition) -> Outputs:
+    """The attributes of the browser's own inputs, which go where the layout has `data_input`."""
+    hint = say("Find your area by name or code") if edition.has_names else say("Find your area by code")
+    query = {
+        "type": "search",
+        "role": "combobox",
+        "data-action": "search",
+        "placeholder": say("Find your area or a place in it") if edition.manifest.places_file else hint,
+        "autocomplete": "off",
+        "spellcheck": "false",
+        "aria-label": say("Find an area"),
+        "aria-controls": "matches",
+        "aria-autocomplete": "list",
+        "aria-expanded": given("searching", "true", "false"),
+        "aria-activedescendant": given(
+            "searching", given("matches.length", f"match-{slot('active')}", ""), ""
+        ),
+    }
+    step = given(
+        "first.step", slot("first.step"), given("first.year", slot("first.year"), say("Year by year"))
+    )
+    steps = {
+        "type": "range",
+        "data-action": "slide",
+        "max": slot("first.lastStep"),
+        "value": slot("first.at"),
+        "aria-label": say("Year"),
+        "aria-valuetext": step,
+    }
+    inputs = {"query": query, "steps": steps, "step": {"children": step}}
+    return {
+        f"{one}.{name}": value for one, attributes in inputs.items() for name, value in attributes.items()
     }
 
 
@@ -197,9 +238,5 @@ def _side(edition: Edition) -> Outputs:
 def _area() -> Outputs:
     return {
         "area.children": cards.area(),
-        "wave-note.children": given(
-            "area",
-            given("area.results.0.known", None, given("first.data", say("No estimate to show"))),
-            say("Choose an area to see how sure its estimate is"),
-        ),
+        "wave-note.children": cards.wave_note(),
     }

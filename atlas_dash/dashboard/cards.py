@@ -1,5 +1,6 @@
 """The parts of the page that change with the reader's view, as templates."""
 
+from collections.abc import Callable
 from typing import Any
 
 from dash import dcc, html
@@ -24,12 +25,30 @@ LIKELY = phrase("“Likely” means that the 60% interval leaves out 1.")
 
 def switcher(part: str) -> Template:
     pressed = same(f"picked.name.{part}", slot("value"))
-    return each(f"choices.{part}", button(slot("label"), part, slot("value"), aria_pressed=pressed))
+    return each(f"picked.choices.{part}", button(slot("label"), part, slot("value"), aria_pressed=pressed))
+
+
+def matches() -> Template:
+    states = {"loading": say("Loading…"), "unreachable": say("Search could not be loaded.")}
+    none = tag(
+        html.Li, when("searchState", states, say("No area matches.")), role="option", aria_disabled="true"
+    )
+    option = tag(
+        html.Li,
+        [slot("name"), tag(html.Small, slot("details"))],
+        id=f"match-{slot('at')}",
+        role="option",
+        value=slot("at"),
+        data_action="match",
+        aria_selected=same("at", slot("active")),
+    )
+    return given("matches.length", each("matches", option), none)
 
 
 def progress() -> Template:
-    fitting = say("Fitting maps: {done} of {all} done", done=slot("fitting.done"), all=slot("fitting.all"))
-    return given("fitting", given("stopped", say(STOPPED), fitting))
+    counts = {name: slot(f"catalogue.fitting.{name}") for name in ("done", "all")}
+    fitting = say("Fitting maps: {done} of {all} done", **counts)
+    return given("catalogue.fitting", given("stopped", say(STOPPED), fitting))
 
 
 def alert() -> Template:
@@ -78,7 +97,7 @@ def zooms() -> Template:
 
 def saves(edition: Edition) -> Template:
     areas = given(
-        "highlighted", say("The highlighted areas' estimates (CSV)"), say("All areas' estimates (CSV)")
+        "selection", say("The highlighted areas' estimates (CSV)"), say("All areas' estimates (CSV)")
     )
     wave = [say("The wave plot as an image"), given("pins.length", None, f" ({say('pin an area first')})")]
     return [
@@ -88,7 +107,16 @@ def saves(edition: Edition) -> Template:
             "image",
             "vplot",
         ),
-        given("first.year", None, button(wave, "image", "wave", disabled=given("pins.length", False, True))),
+        given(
+            "first.year",
+            None,
+            button(
+                wave,
+                "image",
+                "wave",
+                disabled=given("pins.length", same("waves", "ready", False, True), True),
+            ),
+        ),
         given("first.trend", button(say("The chart over time as an image"), "image", "time")),
         button(areas, "csv", "areas"),
         button(say("The groups' estimates (CSV)"), "csv", "groups", hidden=not edition.groupings),
@@ -114,11 +142,11 @@ def overlay(which: str) -> Template:
         "unreachable": failure(say("This map could not be loaded.")),
         "pending": message(given("stopped", say(STOPPED), why)),
     }
-    words = f"{slot('highlighted.words')}: {slot('highlighted.count')}"
+    words = f"{slot('selection.words')}: {slot('selection.count')}"
     clear = button([tag(html.Span, words), tag(html.B, say("Clear"))], "clear", className="highlighted")
     parts = [
         when(f"{which}.status", states, message(why)),
-        given(f"{which}.data", given("highlighted", clear)) if which == "first" else None,
+        given(f"{which}.data", given("selection", clear)) if which == "first" else None,
     ]
     return given(which, parts, message(say(wording.NO_MAPS)) if which == "first" else None)
 
@@ -127,24 +155,51 @@ def circles_note() -> Template:
     return when("shown", {name: say(text, events=slot("first.counted")) for name, text in CIRCLES.items()})
 
 
+def shading_note(on: str = "", off: str = "") -> Template:
+    notes = say("Uncertain areas fade towards yellow."), say("Uncertain areas are in full colour too.")
+    return same("shading", "on", f"{on} {notes[0]}".strip(), f"{off} {notes[1]}".strip())
+
+
 def map_note() -> Template:
-    return given("pair", say(wording.NO_CAUSE), [circles_note(), " ", slot("shadingNote")])
+    return given("pair", say(wording.NO_CAUSE), [circles_note(), " ", shading_note()])
+
+
+def legends(scale: Callable[[str, str, list[str]], Template]) -> Template:
+    """Maps of different measures share the plain ends. Those whose colours run opposite ways have one each.
+
+    `scale` takes a title, the gap that says whether its colours are flipped, and its two ends.
+    """
+
+    def of(which: str, title: str = "") -> Template:
+        return scale(title, f"{which}.flipped", [slot(f"{which}.ends.{end}") for end in (0, 1)])
+
+    plain = scale("", "first.flipped", [say("Lower"), say("Higher")])
+    shared = same("first.ends.0", slot("second.ends.0"), of("first"), plain)
+    both = [of("first", say("First map")), of("second", say("Second map"))]
+    return given(
+        "second",
+        same("first.flipped", slot("second.flipped"), shared, both),
+        given("first", of("first"), plain),
+    )
 
 
 def legend(manifest: Manifest) -> Template:
     def row(kind: str, texts: list[Template]) -> Any:
         return tag(html.Div, [tag(html.Span, text) for text in texts], className=kind)
 
-    ramps = [f"linear-gradient(to {side}, {', '.join(colours.STOPS)})" for side in ("left", "right")]
-    scale = [
-        given("which", tag(html.B, slot("which"))),
-        row("ends", [slot("ends.0"), wording.capital(own(manifest.average)), slot("ends.1")]),
-        tag(html.Div, className="ramp", style={"background": given("flipped", *ramps)}),
-        row("ticks", RATIO.legend),
-    ]
+    def scale(title: str, flipped: str, ends: list[str]) -> Any:
+        ramps = [f"linear-gradient(to {side}, {', '.join(colours.STOPS)})" for side in ("left", "right")]
+        parts = [
+            tag(html.B, title) if title else None,
+            row("ends", [ends[0], wording.capital(own(manifest.average)), ends[1]]),
+            tag(html.Div, className="ramp", style={"background": given(flipped, *ramps)}),
+            row("ticks", RATIO.legend),
+        ]
+        return tag(html.Div, parts, className="scale")
+
     patch = tag(html.Span, className="hatched", style={"backgroundColor": colours.NO_ESTIMATE})
     return [
-        given("pair", _pair_key(), each("legends", tag(html.Div, scale, className="scale"))),
+        given("pair", _pair_key(), legends(scale)),
         tag(html.Div, [patch, wording.verdict_label(Verdict.NO_ESTIMATE)], className="no-estimate"),
     ]
 
@@ -301,6 +356,15 @@ def wave_plot(manifest: Manifest) -> Any:
     return dcc.Graph(
         id="wave-graph", figure=figures.wave_plot(own(manifest.average)), config=config, responsive=True
     )
+
+
+def wave_note() -> Template:
+    known = given("area.results.0.known", None, given("first.data", say("No estimate to show")))
+    states = {
+        "loading": given("area", say("Loading…")),
+        "unreachable": failure(say("The charts could not be loaded.")),
+    }
+    return when("waves", states, given("area", known, say("Choose an area to see how sure its estimate is")))
 
 
 def time_plot() -> Any:

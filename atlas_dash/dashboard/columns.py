@@ -12,10 +12,11 @@ from atlas_dash.sentences import Sentences
 from model.bundle.format import NUMBER_COLUMNS, RISING, Estimates, Manifest
 from model.core.language import number, say
 from model.core.verdict import Verdict, sides, verdicts
-from model.core.wave import decode_waves
+from model.core.wave import WAVE_POINTS, decode_waves
 
 SHOWN_PERCENTILES = ("p10", "p20", "p50", "p80", "p90")
 WAVE_LEVELS = 63  # about a pixel each on screen, and it compresses far better than 255
+TOUR_CONFIDENCE = 0.85  # of the area that the tour pins
 SMALLEST_SHARD, MOST_SHARDS = 32, 400
 
 
@@ -60,35 +61,32 @@ class Shards:
 def series_payload(estimates: Estimates) -> dict[str, Any]:
     """Columns of whole numbers, which are zero where an area has no estimate.
 
-    Percentiles are in hundredths, as the page shows them; `x` and the waves' ends are thousandths of log
-    ratio, and numbers of people are in tenths. Colours and sentences come as
-    `values` and each area's position among them.
+    Percentiles are in hundredths, as the page shows them; `x` is thousandths of log ratio, and numbers of
+    people are in tenths. Colours and sentences come as `values` and each area's position among them.
     """
     areas = estimates.areas
     ratio, confidence = areas["p50"].to_numpy(), areas["confidence"].to_numpy()
-    calls = verdicts(areas)
-    waves = {}
-    if "wave" in areas:
-        ends = {"waveFrom": areas["wave_from"], "waveTo": areas["wave_to"]}
-        waves = {name: _whole(1000 * end.to_numpy()) for name, end in ends.items()} | {
-            "waves": _waves(areas["wave"])
-        }
     numbers = {name: _whole(10 * areas[name].to_numpy()) for name in NUMBER_COLUMNS if name in areas}
-    return (
-        waves
-        | numbers
-        | {
-            "tones": colours.tones(estimates.entry),
-            "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),
-            "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
-            "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
-            "sentence": {"codes": _kinds(estimates)[1].tolist()},
-            "verdict": calls.tolist(),
-            "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
-            "confidence": _whole(wording.confidence_percent(confidence)),
-            **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},
-        }
-    )
+    return numbers | {
+        "tones": colours.tones(estimates.entry),
+        "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),
+        "plain": _palette(colours.fills(estimates.entry, areas, shading=False)),
+        "shaded": _palette(colours.fills(estimates.entry, areas, shading=True)),
+        "sentence": {"codes": _kinds(estimates)[1].tolist()},
+        "verdict": verdicts(areas).tolist(),
+        "x": _whole(1000 * np.log(np.maximum(ratio, 1e-6))),
+        "confidence": _whole(wording.confidence_percent(confidence)),
+        "example": int(np.nan_to_num(np.abs(confidence - TOUR_CONFIDENCE), nan=1).argmin()),
+        **{name: _whole(wording.hundredths(areas[name].to_numpy())) for name in SHOWN_PERCENTILES},
+    }
+
+
+def waves_payload(estimates: Estimates) -> dict[str, Any]:
+    """The ends are thousandths of log ratio, and `levels` has one character for each height."""
+    areas = estimates.areas
+    levels = np.rint(decode_waves(areas["wave"]) * WAVE_LEVELS).astype(np.uint8) + ord("0")
+    ends = {end: _whole(1000 * areas[f"wave_{end}"].to_numpy()) for end in ("from", "to")}
+    return ends | {"points": WAVE_POINTS, "levels": levels.tobytes().decode()}
 
 
 def _whole(values: np.ndarray) -> list[int]:
@@ -134,8 +132,3 @@ def _kinds(estimates: Estimates) -> tuple[np.ndarray, np.ndarray]:
     remarked = areas.index.get_indexer(list(entry.remarks))
     kinds[remarked] = -1 - remarked
     return np.unique(kinds, return_index=True, return_inverse=True)[1:]
-
-
-def _waves(waves: pd.Series) -> str:
-    """One character for each height."""
-    return (np.rint(decode_waves(waves) * WAVE_LEVELS).astype(np.uint8) + ord("0")).tobytes().decode()

@@ -1,4 +1,4 @@
-"""The V-plot and the wave plot as plotly figures, without the areas: the browser puts those in.
+"""The V-plot and the wave plot as plotly figures. The browser puts the areas in.
 
 Both have the natural log of the ratio along x, between the same margins, so that they share one axis.
 """
@@ -11,6 +11,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from atlas_dash import colours
 from atlas_dash.colours import INK, MUTED, RULE
+from atlas_dash.dashboard.templates import Template, each, given, same, slot, when
 from model.core.language import number, percent, say, spoken
 from model.core.scale import RATIO
 from model.core.verdict import LIKELY
@@ -23,7 +24,9 @@ MARGIN = {"l": 54, "r": 10}
 
 Figure = dict[str, Any]
 
-
+LINE = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}
+POINTS = {"x": slot("x"), "y": slot("y")}
+FAINT = "26"  # a band's opacity, as the end of a hex colour
 HOVER = {
     "hovermode": "closest",
     "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {"color": "white"}, "align": "left"},
@@ -41,8 +44,7 @@ def for_browser(average: str) -> dict[str, Any]:
         "vplot": v_plot(),
         "flipped": v_plot(flipped=True),
         "scatter": scatter_plot(),
-        "wave": wave_plot(average),
-        "traces": wave_traces(),
+        "wave": waves(average),
         "ink": INK,
     }
 
@@ -109,21 +111,44 @@ def wave_plot(average: str) -> Figure:
     return {"data": [], "layout": layout}
 
 
-def wave_traces() -> dict[str, Figure]:
-    """How each part of one area's wave is drawn."""
-    line = {"type": "scatter", "mode": "lines", "hoverinfo": "skip"}
-    return {
-        "band": line | {"fill": "tozeroy", "line": {"width": 0}},
-        "curve": line | {"line": {"width": 2, "shape": "spline"}, "hoverinfo": "text"},
-        "interval80": line | {"line": {"width": 1.5}},
-        "interval60": line | {"line": {"width": 5}},
-        "marks": {
-            "type": "scatter",
-            "mode": "markers+text",
-            "hoverinfo": "text",
-            "marker": {"size": [0, 0, 8, 0, 0], "color": "white", "opacity": 1, "line": {"width": 2}},
+def waves(average: str) -> Template:
+    """The wave plot with its areas, for the values of `waveFigure` in `assets/wave.js`."""
+    colour, level = slot("colour"), slot("level")
+
+    def bar(low: int, high: int, width: float) -> Figure:
+        ends = {"x": [slot(f"at.{low}"), slot(f"at.{high}")], "y": [level, level]}
+        return LINE | ends | {"line": {"width": width, "color": colour}}
+
+    # Numbers tie each bar to its pin, so that colour is not the only signal.
+    name = given("second", f" {slot('number')} {plain(say('Second map'))} ", f" {slot('number')} ")
+    marks = curve({}) | {
+        "mode": "markers+text",
+        "x": slot("at"),
+        "y": [level] * 5,
+        "marker": {
+            "size": [0, 0, 8, 0, 0],
+            "color": "white",
+            "opacity": 1,
+            "line": {"width": 2, "color": colour},
         },
+        "text": when("side", {"left": [name, *[""] * 4], "right": [*[""] * 4, name]}, ""),
+        "textposition": same("side", "left", "middle left", "middle right"),
+        "textfont": {"color": colour, "size": 10},
     }
+    line = curve({"color": colour, "shape": "spline", "dash": given("second", "dot", "solid")})
+    layout = wave_plot(average)["layout"]
+    layout["yaxis"]["range"] = [slot("floor"), 1.05]
+    traces = [bands("tozeroy", f"{colour}{FAINT}"), line, bar(0, 4, 1.5), bar(1, 3, 5), marks]
+    return {"data": each("waves", traces), "layout": layout}
+
+
+def curve(line: Figure) -> Figure:
+    """For a row with `x`, `y` and the `words` of its mouse-over."""
+    return LINE | POINTS | {"line": {"width": 2} | line, "hoverinfo": "text", "hovertext": slot("words")}
+
+
+def bands(fill: str, colour: Template) -> Template:
+    return each("bands", LINE | POINTS | {"fill": fill, "fillcolor": colour, "line": {"width": 0}})
 
 
 def blank_layout(bottom: int) -> Figure:

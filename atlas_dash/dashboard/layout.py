@@ -84,8 +84,10 @@ def _header(manifest: Manifest) -> Any:
         _switcher("sex", say("Sex")),
         menu("period", say("Period"), labelled=True),
     ]
-    # `assets/search.js` makes the search box: dcc.Input cannot take a combobox's attributes.
-    controls = [tag(html.Div, pickers, id="pickers"), tag(html.Div, id="search", role="search")]
+    matches = tag(html.Ul, id="matches", role="listbox", aria_label=say("Matching areas"), hidden=True)
+    # The browser's own input goes in: dcc.Input cannot take a combobox's attributes.
+    search = tag(html.Div, matches, id="search", role="search", data_input="query")
+    controls = [tag(html.Div, pickers, id="pickers"), search]
     return tag(
         html.Header,
         [
@@ -114,17 +116,21 @@ def _maps(manifest: Manifest) -> Any:
     ]
     switch = [tag(html.Span, className="track"), say("Confidence shading")]
     shading = [button(switch, "shading", id="shading", role="switch"), tag(html.P, id="shading-note")]
-    # `assets/years.js` adds the slider: dcc.Slider cannot say its year to a screen reader.
+    # The slider is the browser's own input: dcc.Slider cannot say its year to a screen reader.
     years = [
         button(say("Change over ten years"), "year", id="change", className="chip"),
         button(say("Play"), "play", id="play", className="tool"),
-        tag(html.Div, id="slider"),
+        tag(html.Div, tag(html.B, id="step", aria_hidden="true"), id="slider", data_input="steps"),
     ]
     second = menu("second", say("Second map"))
     source = wording.source(manifest.page.source)
     parts = [
         tag(html.Div, tools, id="map-tools"),
-        tag(html.Div, [_map("first", tag(html.H2, id="heading")), _map("second", second)], id="maps"),
+        tag(
+            html.Div,
+            [_map(manifest, "first", tag(html.H2, id="heading")), _map(manifest, "second", second)],
+            id="maps",
+        ),
         tag(html.Div, years, id="years", role="group", aria_label=say("Years"), hidden=True),
         tag(html.Div, [tag(html.Div, shading, className="shading"), tag(html.Div, id="legend")], id="key"),
         tag(html.P, f"{say(wording.NOT_A_RISK)} {source}".strip(), id="source"),
@@ -132,10 +138,20 @@ def _maps(manifest: Manifest) -> Any:
     return tag(html.Section, parts, id="map-section", aria_label=say("Map"))
 
 
-def _map(name: str, heading: Any) -> Any:
+def _map(manifest: Manifest, name: str, heading: Any) -> Any:
     """`assets/map.js` paints the areas: dl.GeoJSON would restyle thousands of paths at each change."""
-    leaflet = dl.MapContainer(
+    inside = [
         dl.LayerGroup(eventHandlers={"add": {"variable": "dash_clientside.atlas.mapAdded"}}),
+        tag(html.Div, className="cross"),
+        tag(html.Div, className="hover-label", hidden=True),
+    ]
+    if tiles := "" if manifest.plane else manifest.page.tiles:
+        credit = own(manifest.page.tiles_credit)
+        inside.append(dl.TileLayer(url=tiles, maxNativeZoom=18, maxZoom=30))
+        inside.append(tag(html.Div, credit, className="tile-credit", hidden=not credit))
+    leaflet = dl.MapContainer(
+        inside,
+        className="tiled" if tiles else "",
         center=[0, 0],
         zoom=2,
         zoomSnap=0,
@@ -177,7 +193,7 @@ def _charts(edition: Edition) -> Any:
     ]
     wave = [
         tag(html.Div, id="wave-plot", className="plot", role="img", aria_label=say("Wave plot")),
-        tag(html.P, id="wave-note", className="empty"),
+        tag(html.Div, id="wave-note", className="empty"),
     ]
     time_head = [
         tag(

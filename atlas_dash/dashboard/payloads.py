@@ -16,7 +16,6 @@ from model.bundle.format import Entry, Manifest
 from model.core.language import own, phrase, say, spoken
 from model.core.scale import RATIO
 from model.core.verdict import Verdict
-from model.core.wave import WAVE_POINTS
 
 # The words before the bar are set large.
 EVIDENCE = {
@@ -28,31 +27,22 @@ EVIDENCE = {
 
 
 def catalogue(edition: Edition) -> dict[str, Any]:
-    manifest, page = edition.manifest, edition.manifest.page
-    tiled = page.tiles and not manifest.plane
+    manifest = edition.manifest
+    done = sum(entry.status != "pending" for entry in manifest.series)
     return {
         "folder": edition.folder,
         "frame": edition.frame_folder,
         "plotly": f"{libraries_folder()}/plotly/package_data/plotly.min.js",
         "settings": SETTINGS,
+        "allowed": {"tab": list(tabs(edition)), "shading": ["on", "off"]},
         "tabs": {name: {"shared": bool(tab.of_atlas)} for name, tab in tabs(edition).items()},
         "shard": Shards(edition).size,
         "title": own(manifest.title),
-        "average": wording.capital(own(manifest.average)),
-        "simulated": manifest.simulated,
         "texts": texts(edition),
         "locale": str(spoken().locale).replace("_", "-"),
         "language": spoken().code * (len(manifest.languages) > 1),
         "images": images(manifest),
-        "shadingNotes": {
-            "on": say("Uncertain areas fade towards yellow."),
-            "off": say("Uncertain areas are in full colour too."),
-        },
-        "tiles": {"address": page.tiles, "credit": own(page.tiles_credit)} if tiled else None,
-        "order": {
-            "measure": list(dict.fromkeys(entry.name.measure for entry in manifest.series)),
-            "sex": list(wording.SEXES),
-        },
+        "fitting": {"done": done, "all": len(manifest.series)} if done < len(manifest.series) else None,
         "series": [_listing(edition, entry) for entry in manifest.series],
         "verdicts": [
             {
@@ -63,36 +53,72 @@ def catalogue(edition: Edition) -> dict[str, Any]:
             for verdict in Verdict
         ],
         "scale": {
-            "stops": colours.STOPS,
-            "ticks": RATIO.legend,
             "noEstimate": colours.NO_ESTIMATE,
             "pins": colours.PINS,
             "pairs": [*chain(*colours.PAIRS), colours.NO_ESTIMATE],
             "axis": RATIO.reach,
-            "wavePoints": WAVE_POINTS,
+            "pairedAxis": 0.96 * figures.SCATTER_EDGE,
         },
         "figures": figures.for_browser(own(manifest.average)),
     }
 
 
 def _listing(edition: Edition, entry: Entry) -> dict[str, Any]:
-    name = entry.name
-    labels = {
-        "cancer": own(name.cancer),
-        "measure": wording.capital(wording.terms(entry).events),
-        "sex": wording.capital(say(wording.SEXES[name.sex])),
-        "period": wording.period(entry) or say("Whole period"),
-    }
     return heading(edition.manifest, entry) | {
-        "id": name.slug,
-        "name": asdict(name),
-        "labels": labels,
+        "id": entry.name.slug,
+        "name": asdict(entry.name),
+        "labels": _labels(entry),
+        "choices": _choices(edition.manifest, entry),
+        "partner": _partner(edition.manifest, entry),
+        "lastStep": max(len(entry.steps) - 1, 0),
         "status": entry.status,
         "message": wording.why_no_map(entry),
         "folder": edition.series_folder(entry),
         "approximate": entry.approximate,
         "steps": [step.period for step in entry.steps] if entry.steps and entry.status == "ready" else None,
     }
+
+
+def _labels(entry: Entry) -> dict[str, str]:
+    return {
+        "cancer": own(entry.name.cancer),
+        "measure": wording.capital(wording.terms(entry).events),
+        "sex": wording.capital(say(wording.SEXES[entry.name.sex])),
+        "period": wording.period(entry) or say("Whole period"),
+    }
+
+
+def _choices(manifest: Manifest, entry: Entry) -> dict[str, list[dict[str, str]]]:
+    """Each part's options, among the series that agree with this one on the parts before it."""
+    among, choices = [one for one in manifest.series if one.name.cancer == entry.name.cancer], {}
+    orders = {
+        "measure": list(dict.fromkeys(one.name.measure for one in manifest.series)),
+        "sex": list(wording.SEXES),
+        "period": sorted({one.name.period for one in among}),
+    }
+    for part, order in orders.items():
+        having = {getattr(one.name, part): one for one in among}
+        choices[part] = [{"value": x, "label": _labels(having[x])[part]} for x in order if x in having]
+        among = [one for one in among if getattr(one.name, part) == getattr(entry.name, part)]
+    return choices
+
+
+def _partner(manifest: Manifest, entry: Entry) -> str:
+    """The second map that "Compare maps" opens: best is another measure of the same cancer."""
+
+    def likeness(other: Entry) -> tuple[bool | str, ...]:
+        a, b = entry.name, other.name
+        twin = a.cancer == b.cancer and a.measure != b.measure
+        return (
+            other.status == "ready",
+            twin,
+            a.sex == b.sex,
+            b.sex == "persons",
+            a.period == b.period,
+            b.period,
+        )
+
+    return max((one for one in manifest.series if one is not entry), key=likeness, default=entry).name.slug
 
 
 def heading(manifest: Manifest, entry: Entry) -> dict[str, Any]:

@@ -85,7 +85,8 @@ def map_payload(edition: Edition) -> dict[str, Any]:
         "points": np.bincount(ring).tolist(),
         "steps": np.diff(snapped, axis=0, prepend=0).ravel().tolist(),
         "anchors": (anchors - snapped[np.searchsorted(area, np.arange(len(anchors)))]).ravel().tolist(),
-        "outline": np.diff(outline, prepend=0).tolist(),
+        "outline": _path(snapped, outline),
+        "corner": _emptiest_corner(snapped),
         "outlined": outlined,
         "labels": labels,
         "presets": presets,
@@ -122,6 +123,23 @@ def map_words(edition: Edition) -> dict[str, Any]:
 
 def _box(points: Positions) -> list[int]:
     return [*points.min(axis=0).tolist(), *points.max(axis=0).tolist()]
+
+
+def _path(points: Positions, segments: Positions) -> str:
+    """In SVG's notation. A segment runs from that point to the next."""
+    moves = zip(points[segments].tolist(), (points[segments + 1] - points[segments]).tolist(), strict=True)
+    apart = (np.diff(segments, prepend=-2) > 1).tolist()
+    return "".join(
+        f"M{x} {y}l" * new + f" {dx} {dy}" for new, ((x, y), (dx, dy)) in zip(apart, moves, strict=True)
+    )
+
+
+def _emptiest_corner(points: Positions) -> str:
+    """Where the zoom buttons hide least of the map."""
+    x, y = (points / np.maximum(points.max(axis=0), 1)).T
+    left, right, top, bottom = x < 0.12, x > 0.88, y < 0.18, y > 0.82
+    corners = {"topleft": top & left, "topright": top & right, "bottomright": bottom & right}
+    return min(corners, key=lambda name: corners[name].sum())
 
 
 def _regions(grouping: Grouping, points: Positions, area: Positions) -> list[dict[str, Any]]:

@@ -3,19 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
+from atlas_dash import wording
 from atlas_dash.dashboard.edition import Edition
 from model.core.language import say, say_counted, spoken
 
 
 def texts(edition: Edition) -> dict[str, Any]:
-    hint = say("Find your area by name or code") if edition.has_names else say("Find your area by code")
+    narrow, wide = say("60% interval"), say("80% interval")
+    brief = "{sign} {kind} {ratio}, {words}"
+
+    def intervals(first: str) -> str:
+        return f"{wording.marked(edition.manifest, '{kind} {p50}')}\n{first}\n{wide} {{p10}}–{{p90}}"
+
     return {
-        "searchHint": say("Find your area or a place in it") if edition.manifest.places_file else hint,
-        "search": say("Find an area"),
-        "matches": say("Matching areas"),
-        "ready": say("No area matches."),
-        "loading": say("Loading…"),
-        "unreachable": say("Search could not be loaded."),
+        "brief": brief,
+        "spoken": f"{brief}. {narrow} {{interval60}}, {wide} {{interval80}}",
+        "intervals": intervals(f"{narrow} {{p20}}–{{p80}}"),
+        "roughIntervals": intervals(say("{text} (approximate)", text=f"{narrow} {{p20}}–{{p80}}")),
         "found": _by_count(
             lambda n: say_counted("{count} area found", "{count} areas found", n, count="{count}")
         ),
@@ -30,20 +34,11 @@ def texts(edition: Edition) -> dict[str, Any]:
         "keys": say("Arrow keys move, plus and minus zoom, Enter pins the middle area."),
         "zoomIn": say("Zoom in"),
         "zoomOut": say("Zoom out"),
-        "zoomTo": say("Zoom to") + "…",
-        "lower": say("Lower"),
-        "higher": say("Higher"),
         "onFirst": say("{verdict} on the first map"),
         "chosen": say("Chosen on the V-plot"),
         "labelled": say("{name}: {detail}"),
         "span": say("{from}–{to} of {all}"),
         "range": say("{low} to {high}"),
-        "interval60": say("60% interval"),
-        "interval80": say("80% interval"),
-        "approximate": say("{text} (approximate)"),
-        "marked": say("{text} (simulated)") if edition.manifest.simulated else "{text}",
-        "year": say("Year"),
-        "years": say("Year by year"),
     }
 
 

@@ -9,6 +9,7 @@ from atlas_dash.colours import INK, MUTED
 from atlas_dash.dashboard import figures
 from atlas_dash.dashboard.columns import SHOWN_PERCENTILES, series_payload, series_words
 from atlas_dash.dashboard.payloads import heading
+from atlas_dash.dashboard.templates import each, given, slot
 from model.bundle.format import Entry, Estimates, Manifest
 from model.core.language import say
 
@@ -26,7 +27,11 @@ def steps_payload(steps: tuple[Estimates, ...]) -> dict[str, Any]:
 
 def steps_words(manifest: Manifest, steps: tuple[Estimates, ...]) -> dict[str, Any]:
     return {
-        "maps": [heading(manifest, step.entry) | {"data": series_words(manifest, step)} for step in steps],
+        "maps": [
+            heading(manifest, step.entry)
+            | {"step": wording.period(step.entry), "data": series_words(manifest, step)}
+            for step in steps
+        ],
         "figure": time_plot(manifest, [step.entry for step in steps]),
     }
 
@@ -43,7 +48,7 @@ def _groups(steps: tuple[Estimates, ...]) -> dict[str, list[list[float] | None]]
 
 
 def time_plot(manifest: Manifest, steps: list[Entry]) -> figures.Figure:
-    """The browser adds areas and groups on the left. On the right is the whole map's rate, or its count."""
+    """On the left are the `lines` of `assets/years.js`. On the right is the whole map's rate or count."""
     rates, counts = ([getattr(step.national, name) for step in steps] for name in ("rate", "per_year"))
     values, title = (
         (rates, say("All areas, per 100,000")) if any(rates) else (counts, say("All areas, a year"))
@@ -54,18 +59,24 @@ def time_plot(manifest: Manifest, steps: list[Entry]) -> figures.Figure:
     level = layout["yaxis"] | {"showgrid": True, "ticklabelstandoff": 3}
     ratio = {
         "type": "log",
+        "range": slot("range"),
         "tickvals": TICKS,
         "title": {"text": figures.plain(wording.terms(steps[0]).ratio), "standoff": 2},
     }
-    average = {"type": "line", "xref": "x domain", "x0": 0, "x1": 1, "y0": 1, "y1": 1, "layer": "below"}
+    rule = {"type": "line", "layer": "below", "line": {"color": MUTED, "width": 1}}
+    average = rule | {"xref": "x domain", "x0": 0, "x1": 1, "y0": 1, "y1": 1}
+    now = rule | {"x0": slot("now"), "x1": slot("now"), "yref": "paper", "y0": 0, "y1": 1}
+    colour, faint = (given("colour", f"{slot('colour')}{end}", f"{INK}{end}") for end in ("", figures.FAINT))
+    curve = figures.curve({"color": colour, "dash": given("group", "dash", "solid")})
+    lines = each("lines", [figures.bands("toself", faint), curve])
     layout |= figures.HOVER | {
         "margin": layout["margin"] | {"t": 16, "r": 16},
         "xaxis": years | {"domain": [0, 0.62 if any(values) else 1]},
         "yaxis": level | ratio,
-        "shapes": [average | {"line": {"color": MUTED, "width": 1}}],
+        "shapes": given("now", [average, now], [average]),
     }
     if not any(values):
-        return {"data": [], "layout": layout}
+        return {"data": lines, "layout": layout}
     label = {
         "text": figures.plain(title),
         "showarrow": False,
@@ -86,8 +97,8 @@ def time_plot(manifest: Manifest, steps: list[Entry]) -> figures.Figure:
         )
         for step in steps
     ]
-    line = {"type": "scatter", "mode": "lines", "line": {"color": INK, "width": 2}, "hoverinfo": "text"}
+    line = figures.LINE | {"line": {"color": INK, "width": 2}, "hoverinfo": "text"}
     return {
-        "data": [line | {"x": x, "y": values, "hovertext": texts, "xaxis": "x2", "yaxis": "y2"}],
+        "data": [line | {"x": x, "y": values, "hovertext": texts, "xaxis": "x2", "yaxis": "y2"}, lines],
         "layout": layout,
     }

@@ -38,6 +38,7 @@ def site_files(edition: Edition) -> SiteFiles:
         folder = edition.series_folder(entry)
         add(folder, "series", lambda one: columns.series_payload(estimates(one)), entry)
         add_words(folder, "series", lambda one: columns.series_words(manifest, estimates(one)), entry)
+        add(folder, "waves", lambda one: columns.waves_payload(estimates(one)), entry)
         if entry.steps:
             add(folder, "steps", lambda one: trends.steps_payload(estimates(one).steps), entry)
             add_words(folder, "steps", lambda one: trends.steps_words(manifest, estimates(one).steps), entry)

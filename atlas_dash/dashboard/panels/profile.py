@@ -104,7 +104,12 @@ def _nearest(entries: list[Entry], sex: str, period: str) -> Entry | None:
 
 def _cell() -> Any:
     """One series' result as a small interval bar."""
-    style = {f"--{name}": slot(name) for name in ("low", "mid", "high", "colour")}
+    style = {
+        "--low": slot("bar.0"),
+        "--mid": slot("bar.1"),
+        "--high": slot("bar.2"),
+        "--colour": slot("colour"),
+    }
     bar = [tag(html.Span, className="interval", style=style), verdict_label(slot("difference"))]
     absent = when("series.status", {status: say(text) for status, text in NOT_READY.items()}, slot("label"))
     words = f"{slot('difference')}, {slot('label')}, {say('80% interval')} {slot('interval80')}"

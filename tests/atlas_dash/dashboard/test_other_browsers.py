@@ -32,7 +32,7 @@ function painted() {
 async function visit() {
   await until(() => find("body.ready") && painted() > 30);
   find("#search input").value = "st etienne";
-  find("#search input").dispatchEvent(new Event("input"));
+  find("#search input").dispatchEvent(new Event("input", { bubbles: true }));
   await until(() => text("#matches").includes("Saint"));
   find("#match-0").click();
   await until(() => find("#wave .point") && find("#vplot .main-svg"));
