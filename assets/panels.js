@@ -38,10 +38,9 @@ function need(url) {
 
 export const SOURCES = {
   panel(_, fill) {
-    const { catalogue, first, tab } = view;
     try {
-      const { folder } = catalogue.tabs[tab].shared ? catalogue : first;
-      return { state: "ready", content: fill(need(worded(folder, `tab-${tab}`)), {}) };
+      const [folder, name] = fill(view.catalogue.tabs[view.tab], {});
+      return { state: "ready", content: fill(need(worded(folder, name)), {}) };
     } catch (error) {
       if (error instanceof Absent) return { state: error.message };
       throw error;
@@ -73,8 +72,8 @@ export const SOURCES = {
 
   profile({ cell, reach }, fill) {
     const { catalogue, chosen } = view;
-    const shard = need(`${catalogue.folder}/areas-${Math.floor(chosen / catalogue.shard)}.json`);
-    const at = chosen % catalogue.shard;
+    const shard = need(`${catalogue.shards.folder}/areas-${Math.floor(chosen / catalogue.shards.size)}.json`);
+    const at = chosen % catalogue.shards.size;
     const along = (ratio) => clamp(Math.log(ratio) / Math.log(reach), -1, 1);
     const values = (data) => ({
       ...figures(data, at),

@@ -5,7 +5,7 @@ meaning: browsers may keep it for good, and a page cannot be given another editi
 """
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -20,6 +20,7 @@ import model
 from atlas_dash.wording import grouping_title
 from model.bundle.format import SITE, Entry, file_digest
 from model.bundle.read import Bundle
+from model.config.page import Page
 from model.core.resources import shipped
 
 
@@ -66,8 +67,14 @@ class Edition:
         )
         self.folder = folder_for(self.frame_folder, manifest.model_dump_json())
 
+    @cached_property
+    def figures(self) -> "Edition":
+        """Without the title and `[page]`. A series' files are made from this, so new words leave them be."""
+        manifest = self.manifest.model_copy(update={"title": "", "page": Page()})
+        return self if manifest == self.manifest else Edition(replace(self.bundle, manifest=manifest))
+
     def series_folder(self, entry: Entry) -> str:
-        return folder_for(self.frame_folder, entry.model_dump_json())
+        return folder_for(self.figures.frame_folder, entry.model_dump_json())
 
     @cached_property
     def groupings(self) -> dict[str, Grouping]:

@@ -10,7 +10,8 @@ from atlas_dash.dashboard.callbacks import SETTINGS
 from atlas_dash.dashboard.columns import Shards
 from atlas_dash.dashboard.edition import Edition, libraries_folder
 from atlas_dash.dashboard.images import images
-from atlas_dash.dashboard.panels import tabs
+from atlas_dash.dashboard.panels import tab_file, tabs
+from atlas_dash.dashboard.templates import slot
 from atlas_dash.dashboard.texts import texts
 from model.bundle.format import Entry, Manifest
 from model.core.language import own, phrase, say, spoken
@@ -35,8 +36,10 @@ def catalogue(edition: Edition) -> dict[str, Any]:
         "plotly": f"{libraries_folder()}/plotly/package_data/plotly.min.js",
         "settings": SETTINGS,
         "allowed": {"tab": list(tabs(edition)), "shading": ["on", "off"]},
-        "tabs": {name: {"shared": bool(tab.of_atlas)} for name, tab in tabs(edition).items()},
-        "shard": Shards(edition).size,
+        "tabs": {
+            name: tab_file(edition, name, slot("first.id"), slot("first.folder")) for name in tabs(edition)
+        },
+        "shards": {"folder": edition.figures.folder, "size": Shards(edition).size},
         "title": own(manifest.title),
         "texts": texts(edition),
         "locale": str(spoken().locale).replace("_", "-"),

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from atlas_dash.dashboard import columns, downloads, payloads, shapes, trends
 from atlas_dash.dashboard.edition import Edition, assets, code_folder
-from atlas_dash.dashboard.panels import tabs
+from atlas_dash.dashboard.panels import tab_file, tabs
 from atlas_dash.site.static import dash_files
 from model.bundle.format import SiteFiles
 from model.bundle.read import Bundle
@@ -18,7 +18,8 @@ from model.core.language import speaking
 
 def site_files(edition: Edition) -> SiteFiles:
     """What holds words is in a folder for each language, so that a reader fetches only their own."""
-    bundle, manifest, shards = edition.bundle, edition.manifest, columns.Shards(edition)
+    figures = edition.figures
+    bundle, manifest, shards = figures.bundle, figures.manifest, columns.Shards(figures)
     files = dash_files(edition)
     files |= {f"{code_folder()}/{path.name}": path.read_bytes for path in assets()}
 
@@ -47,12 +48,13 @@ def site_files(edition: Edition) -> SiteFiles:
             files[f"{folder}/groups.csv"] = partial(downloads.groups_csv, bundle, entry)
     for name, tab in tabs(edition).items():
         if tab.of_atlas:
-            add_words(edition.folder, f"tab-{name}", tab.of_atlas, edition)
+            add_words(*tab_file(edition, name, "", ""), tab.of_atlas, edition)
         if tab.of_series:
             for entry in manifest.series:
-                add_words(edition.series_folder(entry), f"tab-{name}", tab.of_series, edition, entry)
+                folder, file = tab_file(edition, name, entry.name.slug, edition.series_folder(entry))
+                add_words(folder, file, tab.of_series, edition if tab.reads_page else figures, entry)
     for number in range(shards.count if "profile" in tabs(edition) else 0):
-        add(edition.folder, f"areas-{number}", shards.payload, number)
+        add(figures.folder, f"areas-{number}", shards.payload, number)
     return files
 
 

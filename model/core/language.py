@@ -12,13 +12,12 @@ from copy import copy
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from gettext import c2py
 from pathlib import Path
 from typing import Literal
 
 from babel import Locale, dates, lists
-from babel.numbers import NumberPattern
 
 from model.core.resources import shipped
 
@@ -32,9 +31,9 @@ class Language:
     code: str = ENGLISH  # such as "de" or "pt-BR"
     registry: Texts = field(default_factory=dict)
 
-    @cached_property
+    @property
     def locale(self) -> Locale:
-        return Locale.parse("en-GB" if self.code == ENGLISH else self.code, sep="-")
+        return _locale(self.code)
 
     @cached_property
     def texts(self) -> Texts:
@@ -45,6 +44,11 @@ class Language:
         from babel.messages.plurals import get_plural
 
         return c2py(get_plural(self.locale).plural_expr)
+
+
+@cache
+def _locale(code: str) -> Locale:
+    return Locale.parse("en-GB" if code == ENGLISH else code, sep="-")
 
 
 def shipped_file(code: str) -> Path:
@@ -113,21 +117,19 @@ def _filled(text: str, gaps: Mapping[str, object]) -> str:
 
 def number(value: float, decimals: int = 0, *, trim: bool = False) -> str:
     """`trim` drops zeros from the end of the decimals."""
-    return _formatted(
-        spoken().locale.decimal_formats[None], f"{value:.{decimals}f}", decimals * (not trim), decimals
-    )
+    return _formatted(spoken().code, False, f"{value:.{decimals}f}", decimals * (not trim), decimals)
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    return _formatted(spoken().locale.percent_formats[None], f"{share:.{decimals + 2}f}", decimals, decimals)
+    return _formatted(spoken().code, True, f"{share:.{decimals + 2}f}", decimals, decimals)
 
 
-def _formatted(pattern: NumberPattern, digits: str, fewest: int, most: int) -> str:
-    exact = copy(pattern)
-    exact.frac_prec = fewest, most
-    return exact.apply(Decimal(digits) + 0, spoken().locale).replace(
-        "-", "−"
-    )  # adding 0 drops the sign of -0
+@lru_cache(2**14)
+def _formatted(code: str, as_percent: bool, digits: str, fewest: int, most: int) -> str:
+    locale = _locale(code)
+    pattern = copy((locale.percent_formats if as_percent else locale.decimal_formats)[None])
+    pattern.frac_prec = fewest, most
+    return pattern.apply(Decimal(digits) + 0, locale).replace("-", "−")  # adding 0 drops the sign of -0
 
 
 def joined(items: Iterable[str], style: Literal["standard", "or"] = "standard") -> str:

@@ -86,7 +86,8 @@ def build(
         for name, job in jobs.items()
     }
     known = {key: before.outcomes[key] for key in keys.values() if key in before.outcomes}
-    record = Record(outcomes={key: done for key, done in known.items() if workspace.unchanged(done.marks)})
+    intact = {key: done for key, done in known.items() if workspace.unchanged(done.marks)}
+    record = Record(outcomes=intact, site=before.site)
 
     entries = {series.name: entry_of(series) for series in study.series}
     entries |= {done.entry.name: done.entry for done in record.outcomes.values()}

@@ -41,6 +41,7 @@ class Record(BaseModel):
     description: str = ""  # what its check printed
     marks: Marks = {}
     outcomes: dict[str, Outcome] = {}  # by the digest of a job and the program
+    site: dict[str, str] = {}  # the digests of the files that were last published, by name
 
 
 @dataclass(frozen=True)

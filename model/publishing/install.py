@@ -11,7 +11,7 @@ from contextlib import suppress
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from model.bundle.format import INDEX, MANIFEST, SITE, Manifest, SiteFiles
+from model.bundle.format import INDEX, MANIFEST, SITE, Manifest, SiteFiles, file_digest
 from model.bundle.read import Bundle
 from model.bundle.write import manifest_bytes
 from model.core.errors import AtlasError
@@ -30,15 +30,24 @@ def site_folders(out: Path) -> set[Path]:
     return {path for path in out.glob(f"{SITE}/*") if re.fullmatch("[0-9a-f]{16}", path.name)}
 
 
-def switch_to(manifest: Manifest, out: Path, make_site: Callable[[Bundle], SiteFiles]) -> None:
-    """The files that `manifest` names are in `out` already."""
+def switch_to(
+    manifest: Manifest, out: Path, make_site: Callable[[Bundle], SiteFiles], made: dict[str, str]
+) -> None:
+    """The files that `manifest` names are in `out` already.
+
+    `made` has the digests of site files by name, and is brought up to date. A name never changes its content,
+    so a file that is there and has its digest is not made again.
+    """
     files = make_site(Bundle(out, Manifest.model_validate_json(manifest.model_dump_json())))
     index, kept = files.pop(INDEX)(), site_folders(out)
     try:
         for name, make in files.items():
-            path, content = out / name, make()
-            if not (path.is_file() and path.read_bytes() == content):
-                write_whole(path, content)
+            path = out / name
+            if not (path.is_file() and file_digest(path.read_bytes()) == made.get(name)):
+                write_whole(path, content := make())
+                made[name] = file_digest(content)
+        for name in made.keys() - files.keys():
+            del made[name]
         with replacing(out / MANIFEST) as new_manifest, replacing(out / INDEX) as new_index:
             write_flushed(new_manifest, manifest_bytes(manifest))
             write_flushed(new_index, index)

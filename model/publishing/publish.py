@@ -79,12 +79,10 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
         if (out / MANIFEST).exists() and not without_failed:
             _keep_the_old_edition(source, out)
         held_back = tuple(entry for entry in source.manifest.series if entry.status != "ready")
-        return Publication(
-            _install(source, out, protection, coarse=not privacy.counts_are_public),
-            costs,
-            concerns,
-            held_back,
-        )
+        record = atlas.exact.record()
+        bundle = _install(source, out, protection, record.site, coarse=not privacy.counts_are_public)
+        atlas.exact.keep(record)
+        return Publication(bundle, costs, concerns, held_back)
 
 
 def protect(study: Study, below: int) -> Study:
@@ -139,7 +137,7 @@ def _check_destination(out: Path, atlas: Project) -> None:
         read_manifest(out)
 
 
-def _install(source: Bundle, out: Path, protection: Message, *, coarse: bool) -> Bundle:
+def _install(source: Bundle, out: Path, protection: Message, made: dict[str, str], *, coarse: bool) -> Bundle:
     """The old edition stays whole until the manifest is replaced, and the new one is whole from then on."""
     manifest = source.manifest
     if not source.ready:
@@ -152,7 +150,7 @@ def _install(source: Bundle, out: Path, protection: Message, *, coarse: bool) ->
             write_whole(out / name, source.content(name))
         entries = tuple(_install_series(source, entry, out, coarse) for entry in manifest.series)
         public = manifest.model_copy(update={"series": entries, "private": False, "protection": protection})
-        switch_to(public, out, site_maker())
+        switch_to(public, out, site_maker(), made)
     finally:
         with suppress(Damaged):
             remove_unused(out, read_manifest(out) if (out / MANIFEST).exists() else None)

@@ -113,5 +113,5 @@ def write_small(folder, *, named=True, **fields):
 def publish(folder, **fields):
     """The small bundle with its site, as `atlas publish` leaves them."""
     manifest = write_small(folder, **fields)
-    switch_to(manifest, folder, site_maker())
+    switch_to(manifest, folder, site_maker(), {})
     return manifest

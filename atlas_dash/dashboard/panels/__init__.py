@@ -21,6 +21,7 @@ class Tab:
     of_series: Callable[[Edition, Entry], Template] | None = None  # saved for each series
     of_atlas: Callable[[Edition], Template] | None = None  # or saved once
     offered: Callable[[Edition], bool] = lambda _: True
+    reads_page: bool = False  # otherwise `of_series` is given `Edition.figures`
 
 
 def with_a_map(panel: Callable[[Edition, Entry], Template]) -> Callable[[Edition, Entry], Template]:
@@ -41,9 +42,17 @@ TABS = {
     ),
     "groups": Tab(phrase("Groups"), with_a_map(groups), offered=lambda edition: bool(edition.groupings)),
     "table": Tab(phrase("Table"), with_a_map(table)),
-    "about": Tab(phrase("About"), about),
+    "about": Tab(phrase("About"), about, reads_page=True),
 }
 
 
 def tabs(edition: Edition) -> dict[str, Tab]:
     return {name: tab for name, tab in TABS.items() if tab.offered(edition)}
+
+
+def tab_file(edition: Edition, name: str, series_id: str, series_folder: str) -> tuple[str, str]:
+    """Its folder, and its name in each language's part of that."""
+    tab = TABS[name]
+    if tab.of_atlas:
+        return edition.folder, f"tab-{name}"
+    return (edition.folder, f"tab-{name}-{series_id}") if tab.reads_page else (series_folder, f"tab-{name}")

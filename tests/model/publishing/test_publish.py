@@ -268,3 +268,17 @@ def test_new_words_alone_read_no_table_and_give_what_a_fresh_run_would(tmp_path,
     assert contents(tmp_path / "out") == contents(tmp_path / "fresh")
     assert str(again).splitlines()[1:] == str(fresh).splitlines()[1:]
     assert Atlas(config).fit().manifest.catalogues == {"de": {"Us": ("Wir",)}}
+
+
+def test_a_new_title_leaves_the_series_files_alone_and_a_damaged_one_is_mended(tmp_path):
+    config, out = write_atlas(tmp_path / "files", counts_table()), tmp_path / "out"
+    Atlas(config).publish(out, jobs=1)
+    damaged, *others = sorted(out.glob("site/*/*.csv"))
+    times = [path.stat().st_mtime_ns for path in others]
+    damaged.write_text("area_id\n")
+    config.write_text(f'{config.read_text()}\n[page]\nsource = "Another registry"\n')
+    Atlas(config).publish(out, jobs=1)
+    assert others and [path.stat().st_mtime_ns for path in others] == times
+    Atlas(config, tmp_path / "work").publish(tmp_path / "fresh", jobs=1)
+    assert contents(out) == contents(tmp_path / "fresh")
+    assert all("Another registry" in path.read_text() for path in out.glob("site/*/en/tab-about*"))
