@@ -74,7 +74,10 @@ def run_all(
 
 
 def _follow_parent(parent: int) -> None:
-    """A worker leaves Ctrl+C to its parent, and ends itself if the parent is killed."""
+    """A worker leaves Ctrl+C to its parent, and ends itself if the parent is killed.
+
+    It also gives way to the dashboard and its browser.
+    """
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):
@@ -82,6 +85,8 @@ def _follow_parent(parent: int) -> None:
                 time.sleep(0.5)
         os._exit(1)
 
+    with suppress(psutil.AccessDenied):  # it gives way already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
