@@ -1,6 +1,6 @@
 """Every speed figure, with the peers in the same run. Run it from the checkout, on an idle machine.
 
-python -m benchmarks [--peer-python PYTHON] [--cases FOLDER] [--only PART ...]
+python -m benchmarks [--peer-python PYTHON] [--cases FOLDER] [--release FOLDER] [--only PART ...]
 """
 
 import argparse
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import commands, sampler
 
-COMMANDS = ("overhead", "national", "large", "trend", "memory", "start_up", "demo")
+COMMANDS = ("overhead", "national", "twelve", "large", "trend", "memory", "start_up", "demo")
 SCRIPTS = (
     "case_list",
     "person_time",
@@ -27,6 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--peer-python", type=Path, help="an interpreter with pymc and nutpie")
     parser.add_argument("--cases", type=Path, help="a folder of sampler cases, in place of generated maps")
+    parser.add_argument("--release", type=Path, help="a checkout of another version, to time beside this one")
     parts = ("sampler", *COMMANDS, *SCRIPTS)
     parser.add_argument(
         "--only", nargs="+", choices=parts, default=parts, metavar="PART", help=", ".join(parts)
@@ -36,15 +37,18 @@ def main() -> None:
     print("| What | Result |\n|---|---|")
     medium = None
     for row in sampler.rows(options.cases, options.peer_python) if "sampler" in options.only else ():
-        result = f"{row['seconds']:.2f} s of CPU"
+        result = f"{row['seconds']:.2f} s of CPU, and {row['call_seconds']:.2f} s for the whole call"
         if "ratio" in row:
             about = "about " * bool(row["rough"])
-            result += f"; nutpie {about}{row['peer_seconds']:.1f} s, {row['ratio']:.0f} times as long"
+            result += f"; nutpie {about}{row['peer_seconds']:.1f} s, {row['ratio']:.0f} and "
+            result += f"{row['peer_seconds'] / row['call_seconds']:.0f} times as long"
             medium = row["peer_seconds"] if row["case"].endswith("medium") else medium
         print(f"| ESS 1,000 on {row['case']}, {row['areas']:,} areas | {result} |", flush=True)
     for part in filter(options.only.__contains__, COMMANDS):
         with tempfile.TemporaryDirectory() as scratch:
-            peer = {"peer_seconds": medium} if part == "national" else {}
+            peer = {"national": {"peer_seconds": medium}, "twelve": {"release": options.release}}.get(
+                part, {}
+            )
             for what, result in getattr(commands, part)(Path(scratch) / part, **peer):
                 print(f"| {what} | {result} |", flush=True)
     for script in filter(options.only.__contains__, SCRIPTS):

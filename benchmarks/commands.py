@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from playwright.sync_api import sync_playwright
 
+from benchmarks.dashboard import launch
 from model import Atlas
 from model.bundle.write import write_series
 from model.pipeline.estimates import estimates_of
-from model.simulation.australia import write_example
 from model.simulation.fields import leroux_field
 from tests.maps import irregular_map
 from tests.validation import simulate
@@ -33,7 +34,7 @@ class Cost:
         return f"{self.wall:.1f} s ({self.cpu:.1f} s of CPU), {self.gigabytes:.2f} GB"
 
 
-def timed(*arguments: object, **environment: str) -> Cost:
+def timed(*arguments: object, checkout: Path | None = None, **environment: str) -> Cost:
     # Started by a bare interpreter, since a child's peak memory is never reported as less than its parent's.
     report = (
         "import os, subprocess as s, sys; _, status, u = os.wait4(s.Popen(sys.argv[1:], stdout=-3).pid, 0)"
@@ -50,7 +51,9 @@ def timed(*arguments: object, **environment: str) -> Cost:
         *map(str, arguments),
     ]
     start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    result = subprocess.run(
+        command, capture_output=True, text=True, cwd=checkout, env=os.environ | environment
+    )
     assert result.returncode == 0, result.stderr
     cpu, peak = map(float, result.stdout.split())
     return Cost(time.perf_counter() - start, cpu, peak * (1 if sys.platform == "darwin" else 1024) / 1e9)
@@ -99,6 +102,16 @@ def national(folder: Path, peer_seconds: float | None = None) -> Iterator[Row]:
     yield "The same on two cores", f"{two}; {one.wall / two.wall:.2f} times as fast"
 
 
+def twelve(folder: Path, release: Path | None = None) -> Iterator[Row]:
+    config = write_atlas(folder, NATIONAL, 12)
+    if release:
+        timed("fit", write_atlas(folder / "small", 56, 1), checkout=release)  # to compile it
+    ours = timed("fit", config, "--jobs", 1, "--work", folder / "ours")
+    theirs = release and timed("fit", config, "--jobs", 1, "--work", folder / "theirs", checkout=release)
+    beside = f"; {theirs.wall / ours.wall:.2f} times as fast as the other version" if theirs else ""
+    yield "12 SIR series on 2,148 areas, files to bundle, one core", f"{ours}{beside}"
+
+
 def large(folder: Path) -> Iterator[Row]:
     small, big = (timed("fit", write_atlas(folder / str(areas), areas, 1)) for areas in (6000, 60_000))
     yield "One series on 6,000 areas", str(small)
@@ -132,7 +145,35 @@ def start_up(folder: Path) -> Iterator[Row]:
     yield "`atlas --help`", f"{min(timed('--help').wall for _ in range(3)):.2f} s"
 
 
+def first_map(work: Path) -> float:
+    """Seconds from `atlas demo` to the map in a browser."""
+    command = [sys.executable, "-m", "atlas_dash.cli", "demo", "--no-browser", "--port", "0", "--work", work]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
+    with sync_playwright() as playwright:
+        page, start = launch(playwright).new_page(), time.perf_counter()
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+            page.goto(
+                next(word for line in process.stderr for word in line.split() if word.startswith("http://"))
+            )
+            page.wait_for_selector("body.ready")
+            seconds = time.perf_counter() - start
+            next(line for line in process.stderr if "series fitted" in line)
+            process.terminate()
+    return seconds
+
+
 def demo(folder: Path) -> Iterator[Row]:
-    config = write_example(folder)
-    yield "The demo's series, two cores", str(timed("fit", config, "--jobs", 2))
-    yield "The same, fully cached", f"{timed('fit', config).wall:.1f} s"
+    start, first = time.perf_counter(), first_map(folder)
+    yield (
+        "The demo's first map after installing",
+        f"{first:.1f} s; all of them, {time.perf_counter() - start:.0f} s",
+    )
+    yield "The same, on a later start", f"{first_map(folder):.1f} s"
+    yield "Its folder", f"{sum(path.stat().st_size for path in folder.rglob('*')) / 1e9:.2f} GB"
+    config, out = next(folder.rglob("demo.toml")), folder / "site"
+    publish = ("publish", config, "--work", folder / "australia", "--out", out)
+    yield "Publishing it", str(timed(*publish))
+    config.write_text(config.read_text().replace('title = "', 'title = "New ', 1))
+    yield "The same with a new title", str(timed(*publish))
+    files = [path for path in out.rglob("*") if path.is_file()]
+    yield "Its site", f"{len(files)} files, {sum(path.stat().st_size for path in files) / 1e6:.0f} MB"

@@ -23,7 +23,7 @@ from urllib.request import urlopen
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, sync_playwright
 
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
@@ -128,6 +128,11 @@ def running(module: tuple[str, ...], folder: Path) -> Iterator[tuple[str, int]]:
             process.terminate()
 
 
+def launch(playwright: Playwright) -> Browser:
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    return playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+
+
 def timed(page: Page, act: str, done: str = "true", since_opening: bool = False) -> float:
     time.sleep(0 if since_opening else 0.3)  # as a reader would, so that the last action's work is over
     return page.evaluate(TIMER % (act, done, "start +" * since_opening))
@@ -175,9 +180,10 @@ def time_atlas(browser: Browser, address: str) -> dict[str, float]:
         return timed(page, choose, f"document.getElementById('heading').textContent.includes(' {turn}:')")
 
     cold = median(switch)
+    time.sleep(0.3)  # for the last one's waves
     visit = opened + (megabytes(page) - opened) / REPEATS
     for series in catalogue(address)["series"]:
-        for name in ("series.json", "en/series.json"):
+        for name in ("series.json", "en/series.json", "waves.json"):
             page.request.get(f"{address}{series['folder']}/{name}", headers={"Accept-Encoding": "br"})
     warm = median(lambda turn: switch(REPEATS + turn))
 
@@ -191,6 +197,7 @@ def time_atlas(browser: Browser, address: str) -> dict[str, float]:
         named = "document.querySelector('.hover-label b')?.textContent"
         return timed(page, move, f"document.getElementById('area-name').textContent === {named}")
 
+    time.sleep(0.3)
     before = megabytes(page)
     hovering = median(hover, 11)
     assert megabytes(page) == before and page.locator("#wave .scatterlayer .trace").count()
@@ -228,8 +235,7 @@ def main() -> None:
     maps = map(real_map, sys.argv[1:]) if sys.argv[1:] else map(made_up_map, SIZES)
     print("Times are in milliseconds. A visit is the opening, one toggle and one switch.")
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("google-chrome")
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        browser = launch(playwright)
         for areas in maps:
             with tempfile.TemporaryDirectory() as name:
                 write_bundle(Path(name), areas, 2 * REPEATS + 1)

@@ -6,7 +6,7 @@ Set-up and warm-up are counted on both sides, and compilation on neither. The pe
 """
 
 import argparse
-import statistics
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -29,13 +29,16 @@ def generated() -> list[Case]:
     return [*cases, simulate.proportion(0.5, areas, 300, rng)]
 
 
-def seconds_to_ess_1000(case: Case, seed: int) -> float:
-    """Of the run that converged."""
+def seconds_to_ess_1000(case: Case, seed: int) -> tuple[float, float]:
+    """For the sampler alone, and for the whole call with its checks and diagnostics. Warm-up is not scaled."""
     field._kept_field.cache_clear()
+    start = time.process_time()
     fit = case.fit(seed=seed, **REFERENCE_MODEL)
+    whole = time.process_time() - start
     bulk, run = fit["diagnostics"].to_dataset().sel(diagnostic="ess_bulk"), fit["posterior"].attrs
     ess = min(bulk["by_area"].min(), bulk["by_parameter"].sel(parameter=["variance", "rho"]).min())
-    return run["warmup_seconds"] + run["sampling_seconds"] * 1000 / float(ess)
+    warm_up, share = run["warmup_seconds"], 1000 / float(ess)
+    return warm_up + run["sampling_seconds"] * share, warm_up + (whole - warm_up) * share
 
 
 def rows(
@@ -44,7 +47,7 @@ def rows(
     only: Sequence[str] = (),
     other_peer: Path | None = None,
 ) -> Iterator[Row]:
-    """One for each case: `case`, `areas` and `seconds`, the median of three seeds.
+    """One for each case: `case`, `areas`, and `seconds` and `call_seconds`, the medians of three seeds.
 
     With a peer there are also `peer_seconds`, `peer_ess`, `ratio` and `rough`. `other_peer` is a second
     script with the command line of benchmarks/peers.py; it is run on counts, and its keys start `other_`.
@@ -52,8 +55,9 @@ def rows(
     for case in read_cases(folder) if folder else generated():
         if only and case.name not in only:
             continue
-        seconds = statistics.median(seconds_to_ess_1000(case, seed) for seed in (1, 2, 3))
-        row = {"case": case.name, "areas": len(np.unique(case.neighbours)), "seconds": seconds}
+        seconds, call = np.median([seconds_to_ess_1000(case, seed) for seed in (1, 2, 3)], axis=0)
+        row = {"case": case.name, "areas": len(np.unique(case.neighbours))}
+        row |= {"seconds": seconds, "call_seconds": call}
         for prefix, script in (("", PEER), ("other_", None if case.is_survival else other_peer)):
             if peer_python and script:
                 run = case.time_peer(peer_python, PEER_DRAWS, script)

@@ -18,6 +18,7 @@ Singles = NDArray[np.float32]
 Indices = NDArray[np.uint32]
 
 POSITION = np.uint64(2**29 - 1)  # the bits of a float64 that a float32 leaves empty
+NO_LAG = np.int64(0)  # numba would compile a function once more for each plain number that it is given
 BLOCK = 16  # variables at a time, so that the work stays in cache and memory stays flat
 
 # The sums may be reordered, which lets them use vector instructions.
@@ -76,7 +77,7 @@ def _diagnose(keys: Floats, scores: Singles, chains: int, out: Floats) -> None:
         r_hat, out[v, 1] = _r_hat_and_ess(work, chains, size)
         _fold(ordered, order, folded, folded_order)
         _normal_scores(folded, folded_order, scores, work)
-        out[v, 0] = max(r_hat, _r_hat_and_ess(work, chains, 0)[0])
+        out[v, 0] = max(r_hat, _r_hat_and_ess(work, chains, NO_LAG)[0])
 
         out[v, 2] = math.inf
         for tail in (0.05, 0.95):
@@ -123,7 +124,7 @@ def _normal_scores(ordered: Floats, order: Indices, scores: Singles, out: Single
 
 
 @_kernel
-def _r_hat_and_ess(x: Singles, chains: int, max_lag: int) -> tuple[float, float]:
+def _r_hat_and_ess(x: Singles, chains: int, max_lag: int | np.int64) -> tuple[float, float]:
     """x holds the chains end to end, and is centred in place. A `max_lag` of 0 skips the ESS."""
     n = len(x) // chains
     total = squares = 0.0
@@ -135,14 +136,14 @@ def _r_hat_and_ess(x: Singles, chains: int, max_lag: int) -> tuple[float, float]
         for k in range(n):
             chain[k] -= mean
         total, squares = total + np.float64(mean), squares + np.float64(mean) ** 2
-    within = _autocovariance(x, chains, 0) * n / (n - 1)
+    within = _autocovariance(x, chains, NO_LAG) * n / (n - 1)
     pooled = within * (n - 1) / n + (squares - total * total / chains) / (chains - 1)
     r_hat = math.sqrt(pooled / within)
     if max_lag == 0 or not pooled > 0:
         return r_hat, 0.0
 
     # Geyer's initial positive sequence of pairs, made monotone.
-    even, odd = 1.0, 1 - (within - _autocovariance(x, chains, 1)) / pooled
+    even, odd = 1.0, 1 - (within - _autocovariance(x, chains, NO_LAG + 1)) / pooled
     lag, ceiling, time = 1, math.inf, -1.0
     while lag < n - 3 and even + odd > 0:
         ceiling = min(ceiling, even + odd)
@@ -156,7 +157,7 @@ def _r_hat_and_ess(x: Singles, chains: int, max_lag: int) -> tuple[float, float]
 
 
 @_kernel
-def _autocovariance(x: Singles, chains: int, lag: int) -> float:
+def _autocovariance(x: Singles, chains: int, lag: int | np.int64) -> float:
     n, total = len(x) // chains, 0.0
     for c in range(chains):
         early, late, own = x[c * n : (c + 1) * n - lag], x[c * n + lag : (c + 1) * n], np.float32(0)
