@@ -7,7 +7,7 @@ import { checkEdition } from "./files.js";
 import { fill } from "./fill.js";
 import { NAME_PARTS } from "./series.js";
 import { view, watch } from "./view.js";
-import { waveFigure } from "./wave.js";
+import { waveFigure, wavesOf } from "./wave.js";
 import { timeFigure } from "./years.js";
 
 const UNHURRIED_MS = 200; // nothing on the Charts tab waits for the store
@@ -65,6 +65,7 @@ function storeView() {
   const data = { first: view.first?.folder, second: view.second?.folder };
   for (const key of keys) data[key] = view[key];
   dash_clientside.set_props("view", { data });
+  [view.first, view.second].forEach(wavesOf); // now that the colours are on screen
 }
 
 export function followView({ frame, area }) {

@@ -35,7 +35,7 @@ from tests.maps import irregular_map
 
 SIZES = (2150, 7907, 60_000)
 LARGEST_BASELINE = 20_000
-REPEATS = 3
+REPEATS = 7
 
 ATLAS = ("atlas_dash.cli", "serve", "--port", "0", "--no-browser")
 BASELINE = ("benchmarks.dashboard", "--serve-baseline")

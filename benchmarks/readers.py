@@ -34,8 +34,12 @@ def read(address: str, catalogue: dict, seed: int) -> tuple[list[float], int]:
     )
     paths = ["", f"{catalogue['folder']}/en/catalogue.json"]
     paths += [f"{catalogue['frame']}/{name}.json" for name in ("en/layout", "map", "en/map", "search")]
-    paths += [f"{one}/{part}series.json" for one in rng.choices(ready, k=SWITCHES) for part in ("", "en/")]
-    paths.append(f"{rng.choice(ready)}/en/tab-{rng.choice(['table', 'about'])}.json")
+    paths += [
+        f"{one}/{name}.json"
+        for one in rng.choices(ready, k=SWITCHES)
+        for name in ("series", "en/series", "waves")
+    ]
+    paths.append(f"{rng.choice(ready)}/en/tab-table.json")
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=60)
     seconds, errors = [], 0
     for path in paths:

@@ -30,7 +30,7 @@ def generated() -> list[Case]:
 
 
 def seconds_to_ess_1000(case: Case, seed: int) -> tuple[float, float]:
-    """For the sampler alone, and for the whole call with its checks and diagnostics. Warm-up is not scaled."""
+    """For the sampler alone, and for the whole call with its diagnostics. Warm-up is not scaled."""
     field._kept_field.cache_clear()
     start = time.process_time()
     fit = case.fit(seed=seed, **REFERENCE_MODEL)

@@ -360,11 +360,8 @@ def wave_plot(manifest: Manifest) -> Any:
 
 def wave_note() -> Template:
     known = given("area.results.0.known", None, given("first.data", say("No estimate to show")))
-    states = {
-        "loading": given("area", say("Loading…")),
-        "unreachable": failure(say("The charts could not be loaded.")),
-    }
-    return when("waves", states, given("area", known, say("Choose an area to see how sure its estimate is")))
+    states = {"loading": say("Loading…"), "unreachable": failure(say("The charts could not be loaded."))}
+    return given("area", when("waves", states, known), say("Choose an area to see how sure its estimate is"))
 
 
 def time_plot() -> Any:
