@@ -68,8 +68,9 @@ def write_atlas(folder: Path, areas: int, series: int) -> Path:
     for number in range(series):
         expected = size * (25, 2, 250)[number % 3]
         field = leroux_field(geography.edges, areas, variance=0.05, rho=0.9, rng=rng)
-        columns = {"cancer": f"Cancer {number}", "observed": rng.poisson(expected * np.exp(field))}
-        tables.append(pd.DataFrame({**columns, "expected": expected}, geography.areas.index))
+        observed = rng.poisson(expected * np.exp(field))
+        columns = {"observed": observed, "expected": expected * observed.sum() / expected.sum()}
+        tables.append(pd.DataFrame({"cancer": f"Cancer {number}", **columns}, geography.areas.index))
     pd.concat(tables).to_csv(folder / "counts.csv")
     config = (
         'simulated = true\nareas = { file = "areas.gpkg", groups = ["region"] }\ncounts.file = "counts.csv"'

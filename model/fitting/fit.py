@@ -100,7 +100,7 @@ def _set_apart(measure: Measure, fit: xr.DataTree, prediction: Prediction, rng: 
     expected = constants["expected"].to_numpy()
     if apart.any() and not measure.own_effects:
         ratio = posterior["ratio"].to_numpy()
-        own = own_ratios(prediction.events, apart, ratio[..., 0].size, rng)
+        own = own_ratios(measure.events(expected), apart, ratio[..., 0].size, rng)
         ratio[..., apart] = own.reshape(*ratio.shape[:2], -1)
         expected = measure.keep_average(posterior, expected)
     by_others = np.where(apart, prediction.ratios(), np.nan)
