@@ -14,12 +14,15 @@ from model.tables.rows import Rows
 from model.tables.values import is_missing
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+FIRST_YEAR, LAST_YEAR = 1850, 2200
 Dates = NDArray[np.datetime64]
 
 
 _TIME = r"[T ]\d\d?:\d\d.*$|:\d\d:\d\d:\d\d$|\.0$"
 # What databases write for no date.
 _NEVER = r"9999-?(12-?31|99-?99|09-?09)|(31.?12|12.?31|99.?99).?9999|0000-?00-?00"
+_NO_DATE = np.datetime64("NaT", "D")
+_IN_RANGE = f"Dates are from {FIRST_YEAR} to {LAST_YEAR}. List a code for an unknown one in `missing`."
 _DAY_ZERO = {"excel": np.datetime64("1899-12-30"), "stata": np.datetime64("1960-01-01")}
 _YEAR_LAST = re.compile(r"(\d\d?)[-/. ]+(\d\d?)[-/. ]+(\d{4})")
 _RUN_TOGETHER = r"^(\d\d?)(\d\d)((?:19|20)\d\d)$"  # no month is 19 or 20, so the year cannot be first
@@ -49,14 +52,16 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
     """
     if rows.frame[column].dtype.kind == "M" and (missing_ok or rows.frame[column].notna().all()):
         days = rows.frame[column].dt.tz_localize(None).to_numpy("datetime64[D]")
-        return np.where(days >= np.datetime64("9999"), np.datetime64("NaT", "D"), days), np.zeros(
-            len(days), np.int16
-        )
+        far, step = _out_of_range(days), np.timedelta64(1, "D")
+        # A database's "never" is at the turn of a far year, such as 1753-01-01 or 2999-12-31.
+        never = (calendar_year(days - step) != calendar_year(days + step)) | (days >= np.datetime64("9999"))
+        rows.refuse(far & ~never, f"`{column}` does not hold a date here.", _IN_RANGE)
+        return np.where(far, _NO_DATE, days), np.zeros(len(days), np.int16)
     labels, codes = rows.distinct(column)
     again, texts = labels.str.replace(_TIME, "", regex=True).str.lower().factorize()
     codes, missing = again[codes], is_missing(texts.to_series()) | texts.str.fullmatch(_NEVER)
     setting = rows.section.date_format
-    values = np.full(len(texts), np.datetime64("NaT", "D"))
+    values = np.full(len(texts), _NO_DATE)
     if setting in _DAY_ZERO and (serial := np.asarray(texts.str.fullmatch("-?[0-9]{1,5}"), bool)).any():
         values[serial] = _DAY_ZERO[setting] + texts[serial].astype(int).to_numpy().astype("m8[D]")
 
@@ -85,9 +90,10 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
             month, day, slack[at] = 7, 2, 183
         elif day in (0, 99):
             day, slack[at] = 15, 16
-        if 1850 <= year <= 2200:
-            with suppress(ValueError):
-                values[at] = date(year, month, day)
+        with suppress(ValueError):
+            values[at] = date(year, month, day)
+    far = _out_of_range(values)
+    values[far] = _NO_DATE
     for days, lacks in ((16, "day are put at mid-month"), (183, "month are put at mid-year")):
         if ((slack == days) & ~np.isnat(values)).any():
             rows.note(f"dates in `{column}` that have no {lacks}.")
@@ -96,10 +102,16 @@ def dates_with_slack(rows: Rows, column: str, *, missing_ok: bool = False) -> tu
     remedy = "Write them like 2012-03-31, with all four digits of the year."
     if texts[unread].str.fullmatch(_SHORT_YEAR).any():
         remedy += " Or say when their hundred years start, as in `century = 1980`."
-    if texts[unread].str.fullmatch("-?[0-9]{5}").any():
+    if far.any():
+        remedy += f" {_IN_RANGE}"
+    if setting not in _DAY_ZERO and texts[unread].str.fullmatch("-?[0-9]{5}").any():
         remedy += ' If they are day numbers, set `date_format = "excel"` or `date_format = "stata"`.'
     rows.refuse(unread[codes], f"`{column}` does not hold a date here.", remedy)
     return values[codes], slack[codes]
+
+
+def _out_of_range(days: Dates) -> NDArray[np.bool_]:
+    return (days < np.datetime64(str(FIRST_YEAR))) | (days >= np.datetime64(str(LAST_YEAR + 1)))
 
 
 def has_short_years(rows: Rows, column: str) -> bool:

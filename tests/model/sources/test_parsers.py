@@ -194,3 +194,19 @@ def test_ranges_of_codes():
 def test_the_standard_populations_have_their_published_totals():
     totals = {name: standard_weights(name, np.array([0, INF])).item() for name in STANDARDS}
     assert totals == {"world": 100_035, "segi": 1e5, "europe": 1e5, "australia": 19_413_240, "usa": 1e6}
+
+
+@pytest.mark.parametrize("day", ["2912-03-04", "1012-03-04"])
+def test_typed_dates_have_the_range_of_written_ones(day):
+    rows = column([""] * 4)
+    rows.frame["x"] = np.array(["2012-03-04", day, "2999-12-31", "1753-01-01"], "datetime64[s]")
+    assert dates(rows, "x", missing_ok=True).astype(str).tolist() == ["2012-03-04", "NaT", "NaT", "NaT"]
+    assert "row 3: `x` does not hold a date" in problems(rows)
+
+
+@pytest.mark.parametrize("number", ["99999", "-99999"])
+def test_day_numbers_have_the_range_of_written_dates(number):
+    rows = column(["18355", number], date_format="stata")
+    assert dates(rows, "x", missing_ok=True).astype(str).tolist() == ["2010-04-03", "NaT"]
+    assert "`missing`" in problems(rows)
+    assert "date_format" not in problems(rows)
