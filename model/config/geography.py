@@ -69,7 +69,7 @@ class Correspondence(Table):
 
     heading = "[correspondence]"
 
-    tables: tuple[Literal["counts", "cases", "population"], ...] | None = None
+    tables: tuple[Literal["counts", "cases", "population", "indicator"], ...] | None = None
     """The sections that use the old ids. The default is each that has an id which is no longer on the map."""
     until: int | None = None
     """The last year of the old areas, where an id went on to mean a different area."""

@@ -13,7 +13,8 @@ class LifeTable(Table):
     """Death rates of the general population: national, by `area_id`, or by one of the areas' `groups`."""
 
     female_file: ConfigPath | None = None
-    """The table for females, where each sex has its own. `file` is then the one for males."""
+    """The table for females, where each sex has its own. `file`, or the files in `parts`, are then the
+    males'."""
     scale: PositiveFloat = 1
     """Multiplies the values: 0.001 for deaths per 1,000, or 365.25 for daily rates."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from model.core.errors import Doubt
 from model.core.series import Mask
+from model.core.text import toml_value
 from model.sources.cancers import in_ranges
 from model.sources.cases import CaseList
 from model.sources.sexes import FEMALE, MALE
@@ -19,6 +20,8 @@ ONE_SEX = {
     MALE: ("C60-C63", r"prostat|testi|penis|penile"),
     FEMALE: ("C51-C58", r"cervix|cervical|ovar|uter|endometri|vulva|vagina"),
 }
+# In such a name the organ is left out, or "cervical" means the neck.
+ANOTHER_SITE = r"excl|except|without|other than|non[\W_]|o?esoph|lymph|spin"
 STATUS = 'Say what each code means with `status_codes` under [cases], such as `{ 0 = "dead", 1 = "alive" }`.'
 
 
@@ -29,7 +32,7 @@ def of_sexes(tally: Tally, *, mapped_by_sex: bool) -> Iterator[Doubt]:
     )
     right = wrong = 0.0
     for sex, (icd10, words) in ONE_SEX.items():
-        named = [bool(re.search(words, code, re.IGNORECASE)) for code in tally.codes]
+        named = [_has_word(words, code) and not _has_word(ANOTHER_SITE, code) for code in tally.codes]
         by_sex = cases.reshape(-1, 3)[in_ranges(tally.codes, [icd10]) | named].sum(axis=0)
         right, wrong = right + by_sex[sex], wrong + by_sex[MALE + FEMALE - sex]
     if wrong >= max(FEWEST / 2, right / 4 if mapped_by_sex else 2 * right):
@@ -38,10 +41,14 @@ def of_sexes(tally: Tally, *, mapped_by_sex: bool) -> Iterator[Doubt]:
         yield Doubt("sexes", what, remedy, tally.section.file)
 
 
+def _has_word(starts: str, name: str) -> bool:
+    return bool(re.search(rf"(?i)(?<![a-z])(?:{starts})", name))
+
+
 def of_behaviour(cases: CaseList) -> Iterator[Doubt]:
     for column, count in cases.not_invasive_by.items():
         what = f"By the column `{column}`, {count:,} of the tumours are in situ or not malignant."
-        remedy = f'Leave those out with `columns = {{ behaviour = "{column}" }}` under [cases].'
+        remedy = f"Leave those out with `columns = {{ behaviour = {toml_value(column)} }}` under [cases]."
         yield Doubt("behaviour", what, remedy, cases.section.file)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from model.config.file import Config
 from model.core.errors import Doubt, Findings
-from model.core.series import FollowUp, Series
+from model.core.series import FollowUp, Mask, Series
 from model.core.text import listed
 from model.expected.overview import Overview
 from model.plausibility import coverage, left_out, meanings, placeholders, settings, tallies, twice
@@ -18,6 +18,8 @@ from model.sources.population import Residents
 from model.sources.study import Study
 from model.sources.tally import Tally
 from model.survival.patients import LOST, follow
+from model.survival.person_time import YEARS
+from model.tables.dates import calendar_year
 
 
 @dataclass(frozen=True)
@@ -71,16 +73,29 @@ def _of_survival(cases: CaseList, study: Study, config: Config) -> Iterator[Doub
     )
     yield from [*meanings.of_status(cases)] or meanings.of_mortality(deaths, expected, cases)
 
-    ledger = Ledger(np.ones(len(cases.area)))
+    grouped = np.any([group.members for group in cases.groups], axis=0)[cases.code]
+    in_periods, undated = _in_periods(cases, config), grouped & np.isnat(cases.diagnosis_date)
+    # Undated cases count as far as the dated ones fall in the periods.
+    ledger = Ledger(np.where(undated, in_periods.sum() / max((grouped & ~undated).sum(), 1), 1))
     for reason, mask in follow(cases, config.survival, Findings()).unusable.items():
         ledger.leave_out(mask, reason, lost=reason in LOST)
-    wanted = np.any([group.members for group in cases.groups], axis=0)[cases.code]
+    wanted = in_periods | undated
     parts = {"areas": (cases.area, study.geography.areas.index)}
     for whose, rows in (("the patients", wanted), ("the deaths", wanted & (cases.died == 1))):
         sets = {whose: np.ones(len(cases.codes), bool)}
         if found := [*left_out.of_ledger(ledger, rows, parts, cases.code, sets, cases.section.file)]:
             yield from found
             break
+
+
+def _in_periods(cases: CaseList, config: Config) -> Mask:
+    """The cases that were diagnosed when they could have time at risk in a period of their cancer."""
+    year, found = calendar_year(cases.diagnosis_date), np.zeros(len(cases.code), bool)
+    earlier = YEARS if config.survival.approach == "period" else 0
+    for group in cases.groups:
+        for first, last in group.periods:
+            found |= group.members[cases.code] & (first - earlier <= year) & (year <= last)
+    return found
 
 
 def settle(found: Iterable[Doubt], confirmed: Sequence[str], findings: Findings) -> None:

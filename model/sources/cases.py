@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from model.config.file import Config
 from model.config.sources import Cases
 from model.core.errors import AtlasError, Findings
-from model.core.period import Period
+from model.core.period import ALL_YEARS, Period
 from model.core.series import Floats, Mask, Positions
 from model.core.text import listed
 from model.geography.ids import area_positions
@@ -19,6 +19,7 @@ from model.geography.points import POINT, areas_at
 from model.sources.ages import UNKNOWN_AGE, age_bands, band_of
 from model.sources.cancers import Group, in_ranges, read_coding
 from model.sources.correspondence import Crossing, crossing_of
+from model.sources.coverage import read_coverage
 from model.sources.sexes import FEMALE, MALE, PERSONS, UNKNOWN_SEX, default_sexes, sexes
 from model.sources.strata import further_strata, levels, stratum_column
 from model.tables.dates import Dates, calendar_year, dates, dates_with_slack, has_short_years
@@ -26,20 +27,12 @@ from model.tables.read import blank, read_table
 from model.tables.rows import Rows
 from model.tables.values import flags, is_missing, numbers
 
-COLUMNS = (
-    "birth_date",
-    "age",
-    "age_group",
-    "icd10",
-    "cancer",
-    "behaviour",
-    "morphology",
-    "patient_id",
-    "tumour_id",
-)
+IDS = ("patient_id", "tumour_id")
+COLUMNS = ("birth_date", "age", "age_group", "icd10", "cancer", "behaviour", "morphology", *IDS)
 MAY_BE_BEHAVIOUR = r"(?i)^beh(\b|av|_)|behaviou?r|morph|histol"
 STATUS = {"alive": 0.0, "dead": 1.0, "unknown": np.nan}
 FOLLOW_UP_COLUMNS = ("end_date", "death_date", "died", "death_certificate_only")
+NOT_COVERED = "the registry did not cover the area then"
 
 FAR_APART = 10  # years without cases, beyond which the fewer cases are strays
 CENTURY = np.timedelta64(36_525, "D")
@@ -50,8 +43,8 @@ class CaseList:
     """Every row of the file, in its order. Nothing is left out yet, so each use keeps its own account."""
 
     section: Cases
-    area: Positions  # negative off the map: see area_ids.OFF_MAP
-    sex: NDArray[np.int8]  # values.MALE, FEMALE or UNKNOWN_SEX
+    area: Positions  # negative off the map: see OFF_MAP in geography/ids.py
+    sex: NDArray[np.int8]  # MALE, FEMALE or UNKNOWN_SEX
     diagnosis_date: Dates  # NaT where missing
     age: Floats  # at diagnosis, as given or in completed years; NaN where not known exactly
     birth_date: Dates | None
@@ -61,7 +54,8 @@ class CaseList:
     years: Period  # those that the list covers
     unreadable: Mask  # by code
     not_invasive: Mask  # by the column `behaviour`
-    not_invasive_by: dict[str, int]  # the rows that each other column like it would leave out
+    not_invasive_by: dict[str | int, int]  # the rows that each other column like it would leave out
+    uncovered: Mask  # by [[coverage]], in the year of diagnosis
     age_group: tuple[Floats, Floats] | None = None  # where the file gives only bands
     strata: pd.DataFrame | None = None
     patient: Positions | None = None  # equal for one patient's tumours, and -1 where blank
@@ -115,9 +109,7 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
     if "death_certificate_only" in rows:
         certificate_only = flags(rows, "death_certificate_only", missing_ok=True) == 1
     coding = read_coding(rows, cancers := config.cancers(section.event))
-    patient, tumour = (
-        _numbered(rows, name) if name in rows else None for name in ("patient_id", "tumour_id")
-    )
+    patient, tumour = (_numbered(rows, name) if name in rows else None for name in IDS)
     malignant = ~in_ranges(coding.codes, ["D00-D49"])[coding.code]  # a D code says what it is itself
     not_invasive = {
         name: _not_invasive(rows, name) & malignant
@@ -131,8 +123,15 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         findings.raise_problems()
         raise AtlasError.of("No case has a date of diagnosis.", "Fill the column in.", file=section.file)
 
+    labelled = {name: levels(rows, name) for name in (*strata, *marks)}
     if crossing.moves is not None:
-        alike = (coding.code, sex, diagnosed, age, born, end_date, died)
+        # Ties are dealt out in the file's order, so these must be all that tells cases apart.
+        alike = (
+            *(coding.code, sex, diagnosed, age, born, end_date, died, left_out, certificate_only),
+            *(age_group or ()),
+            *(column.codes for column in labelled.values()),
+            *(pd.factorize(rows.text(name), sort=True)[0] for name in IDS if name in rows),
+        )
         area = crossing.allot(area, calendar_year(diagnosed), *(x for x in alike if x is not None))
     years, absent = _years_covered(rows, diagnosed)
     seen = np.zeros((len(coding.codes), 3), bool)
@@ -160,19 +159,28 @@ def read_cases(config: Config, section: Cases, geography: Geography, findings: F
         coding.unreadable,
         left_out,
         {
-            name: int(found.sum())
+            section.columns.get(name, name): int(found.sum())
             for name, found in not_invasive.items()
             if found.any() and "behaviour" not in rows
         },
+        _uncovered(config, geography, area, diagnosed),
         age_group,
-        pd.DataFrame({stratum_column(name): levels(rows, name) for name in strata}) if strata else None,
+        pd.DataFrame({stratum_column(name): labelled[name] for name in strata}) if strata else None,
         patient,
         tumour,
         end_date,
         died,
         certificate_only,
-        marks={name: levels(rows, name) for name in marks},
+        marks={name: labelled[name] for name in marks},
     )
+
+
+def _uncovered(config: Config, geography: Geography, area: Positions, diagnosed: Dates) -> Mask:
+    """A case without a date is uncovered only in an area that was never covered."""
+    coverage = read_coverage(config.coverage, geography, Findings())  # `prepare` reports its problems
+    at, years = pd.factorize(np.where(np.isnat(diagnosed), ALL_YEARS.first, calendar_year(diagnosed)))
+    shares = coverage.shares([Period(year, year) for year in years.tolist()], len(geography.areas))
+    return (area >= 0) & (shares[at, area.clip(0)] == 0)
 
 
 def _ages(rows: Rows, born: Dates | None, diagnosed: Dates) -> tuple[Floats, tuple[Floats, Floats] | None]:

@@ -1,7 +1,6 @@
 """Life tables: plain, Stata's popmort or the Human Mortality Database's; national, by area or by group."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -51,18 +50,12 @@ class Background:
 def read_life_table(section: LifeTable, geography: Geography, findings: Findings) -> Background:
     """Raises AtlasError with all of the table's problems."""
     own = findings.part()
-    files: dict[int | None, Path] = {None: section.file}
+    sections: dict[int | None, LifeTable] = {None: section}
     if section.female_file:
-        files = {MALE: section.file, FEMALE: section.female_file}
-    read = [
-        _read_cells(
-            section.model_copy(update={"file": file} | ({} if sex is None else {"parts": ()})),
-            sex,
-            geography,
-            own,
-        )
-        for sex, file in files.items()
-    ]
+        sheets = tuple(part for part in section.parts if part.file is None)
+        females = section.model_copy(update={"file": section.female_file, "parts": sheets})
+        sections = {MALE: section, FEMALE: females}
+    read = [_read_cells(one, sex, geography, own) for sex, one in sections.items()]
     own.raise_problems()
     cells = pd.concat([cells for cells, _ in read], ignore_index=True)
     if cells.empty:

@@ -10,7 +10,7 @@ from model.core.errors import AtlasError, Findings
 from model.core.series import Floats, Mask, Positions
 from model.geography.ids import OFF_MAP
 from model.sources.cancers import SHIPPED, in_ranges
-from model.sources.cases import CaseList
+from model.sources.cases import NOT_COVERED, CaseList
 from model.survival.person_time import YEARS, Lives, decimal_years
 from model.tables.dates import Dates
 
@@ -67,6 +67,7 @@ def follow(cases: CaseList, settings: Survival, findings: Findings) -> Patients:
     certificate_only = cases.death_certificate_only
     unusable = {
         "not invasive": cases.not_invasive,
+        NOT_COVERED: cases.uncovered,
         "no date of diagnosis": np.isnan(diagnosis),
         **{reason: cases.area == code for code, reason in OFF_MAP.items()},
         "sex not known": cases.sex < 0,
@@ -154,10 +155,10 @@ def _exact_ages(cases: CaseList, diagnosis: Floats, findings: Findings) -> Float
 
 
 def later_tumours(cases: CaseList, lives: Lives, rows: Positions) -> Mask:
-    """Which of these rows come after the same patient's first. The rows' own values settle a tie."""
+    """Which of these rows come after the same patient's first invasive one. Their own values settle a tie."""
     later = np.zeros(len(rows), bool)
     if cases.patient is not None:
-        patient = cases.patient[rows]
+        patient = np.where(cases.not_invasive[rows], -1, cases.patient[rows])
         repeated = np.flatnonzero((patient >= 0) & (np.bincount(patient + 1)[patient + 1] > 1))
         keys = (
             lives.birth,

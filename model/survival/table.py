@@ -8,15 +8,18 @@ import pandas as pd
 from model.config.file import Config
 from model.core.errors import AtlasError, Findings
 from model.core.period import Period
-from model.core.series import FollowUp, Series, SeriesName, Sex
+from model.core.series import FollowUp, Mask, Series, SeriesName, Sex
 from model.core.text import listed
 from model.geography.ids import OFF_MAP, area_positions
 from model.geography.map import Geography
-from model.sources.ages import ALL_AGES, UNKNOWN_AGE, age_bands, band_name
+from model.sources.ages import UNKNOWN_AGE, age_bands, band_name
+from model.sources.cases import NOT_COVERED
+from model.sources.coverage import read_coverage
 from model.sources.ledger import Account
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, sexes
 from model.survival.person_time import YEARS
 from model.survival.summaries import FOLLOW_UP_YEAR, SUMS, TERMS, as_follow_up, as_series
+from model.survival.totals import total_rows
 from model.tables import labels
 from model.tables.dates import year_spans
 from model.tables.read import read_table
@@ -51,7 +54,10 @@ def follow_up_from_frame(table: pd.DataFrame, ids: pd.Index) -> FollowUp:
     if "sex" in table and table["sex"].nunique() > 1 and (table["sex"] == "persons").any():
         findings.refuse("Rows for persons stand beside rows for each sex.", "Keep one or the other.")
     findings.raise_problems()
-    return as_follow_up(table[terms].assign(area=area, **{name: sums[name].to_numpy() for name in SUMS}))
+    table = table[terms].assign(area=area, **{name: sums[name].to_numpy() for name in SUMS})
+    if total_rows(table).any():
+        raise AtlasError.of("Totals over ages or types stand beside their parts.", "Keep one or the other.")
+    return as_follow_up(table)
 
 
 def table_series(
@@ -70,6 +76,7 @@ def table_series(
             rows.refuse_table("Nothing says which cancer this is.", "Add a `cancer` column.")
             return [], []
         table["cancer"] = cancers[0].name if cancers else "Cancer"
+    coverage = read_coverage(config.coverage, geography, Findings())  # `prepare` reports its problems
     series, accounts = [], []
     for (name, first, last), part in table.groupby(["cancer", "first", "last"]):
         cancer = wanted.get(labels.name_key(name))
@@ -80,10 +87,17 @@ def table_series(
             rows.note(f"{name} {period}".strip() + " is left out, as no [[cancer]] names it.")
             continue
         years = len(period.years) if period.first else None
-        for sex, members in _by_sex(part, cancer.sexes if cancer else ()).items():
+        uncovered = np.flatnonzero(coverage.shares([period], len(geography.areas))[0] == 0)
+        asked = cancer.sexes if cancer else ()
+        if "sex" not in rows and len(asked) == 1:
+            part = part.assign(sex=SEXES.index(asked[0]))
+        by_sex = _by_sex(part, asked)
+        if lacking := [sex for sex in asked if sex not in by_sex]:
+            rows.note(f"{name} has no rows whose `sex` is {listed(lacking)}, so those maps are not made.")
+        for sex, members in by_sex.items():
             label = SeriesName("ehr", cancer.name if cancer else name, sex, str(period))
-            reasons = _reasons(members)
-            used = members[reasons == ""].drop(columns=["cancer", "first", "last", "all_ages"])
+            reasons = _reasons(members, np.isin(members["area"], uncovered), rows.section.file)
+            used = members[reasons == ""].drop(columns=["cancer", "first", "last"])
             series.append(as_series(label, used, years, config.survival))
             left_out = members["deaths"].groupby(reasons).sum().drop("", errors="ignore").to_dict()
             modelled = float(used["deaths"].sum())
@@ -91,7 +105,7 @@ def table_series(
                 Account(f"Deaths in {label}", modelled + sum(left_out.values()), modelled, left_out)
             )
     if not series:
-        remedy = "Use the same names and periods in the table and under [[cancer]]."
+        remedy = "Use the same names, sexes and periods in the table and under [[cancer]]."
         findings.refuse("No row matches a [[cancer]].", remedy, file=rows.section.file)
     return series, accounts
 
@@ -118,12 +132,10 @@ def _parse(rows: Rows, geography: Geography) -> pd.DataFrame:
 
     table["sex"] = sexes(rows) if "sex" in rows else PERSONS
     table["first"], table["last"] = year_spans(rows, "period") if "period" in rows else (0, 0)
-    table["all_ages"] = False
     if "age_group" in rows:
         codes, bands = pd.MultiIndex.from_arrays(age_bands(rows)).factorize(sort=True)
         names = ["unknown" if band == UNKNOWN_AGE else band_name(band) for band in bands]
         table["age_group"] = pd.Categorical.from_codes(codes, names)
-        table["all_ages"] = table["age_group"] == band_name(ALL_AGES)
     for name in ("cancer", "cancer_type"):
         if name in rows:
             table[name] = labels.names(rows, name)
@@ -147,11 +159,14 @@ def _by_sex(table: pd.DataFrame, wanted: tuple[Sex, ...]) -> dict[Sex, pd.DataFr
     }
 
 
-def _reasons(table: pd.DataFrame) -> np.ndarray:
+def _reasons(table: pd.DataFrame, uncovered: Mask, file: Path) -> np.ndarray:
     """Why each row is left out, or "" where it is used."""
     rules = {
-        "in a total of other rows": table["all_ages"] & ~table["all_ages"].all(),
+        NOT_COVERED: uncovered,
         **{reason: table["area"] == code for code, reason in OFF_MAP.items()},
         "more than five years after diagnosis": table[FOLLOW_UP_YEAR] > YEARS,
     }
-    return np.select(list(rules.values()), list(rules), "")
+    reasons = np.select(list(rules.values()), list(rules), "")
+    used = reasons == ""
+    reasons[used] = np.where(total_rows(table[used], file), "in a total of other rows", "")
+    return reasons

@@ -10,6 +10,8 @@ from model.core.text import listed, spelling_key
 from model.tables.formats import Grid
 from model.tables.settings import TableFile
 
+SHARED = {"morphology": "behaviour"}  # one column can be both, as in 8140/3
+
 
 def find_header(
     section: TableFile, grids: list[Grid], wanted: Iterable[str | int], required: Sequence[str] = ()
@@ -112,12 +114,11 @@ def column_positions(
     section: TableFile, names: list[str], wanted: Mapping[str, str | int], required: Sequence[str]
 ) -> dict[str, int]:
     findings = Findings()
-    taken = {spelling_key(str(name)) for name in section.columns.values()}
     positions = {}
     for ours, theirs in wanted.items():
         if isinstance(theirs, int):
             matches = [theirs - 1] * (theirs <= len(names))
-        elif ours not in section.columns and spelling_key(theirs) in taken:
+        elif spelling_key(theirs) in {spelling_key(str(name)) for name in _taken(section, ours)}:
             matches = []
         else:
             matches = [at for at, name in enumerate(names) if name == theirs]
@@ -135,5 +136,11 @@ def column_positions(
             remedy = f'Say which it is with `columns = {{ {ours} = "{guess}" }}`. The file has: {has}.'
             findings.refuse(f"There is no column `{theirs}`.", remedy, file=section.file, setting="columns")
     findings.raise_problems()
-    by_position = {at - 1 for at in wanted.values() if isinstance(at, int)}
-    return {ours: at for ours, at in positions.items() if ours in section.columns or at not in by_position}
+    return {ours: at for ours, at in positions.items() if at + 1 not in _taken(section, ours)}
+
+
+def _taken(section: TableFile, ours: str) -> list[str | int]:
+    """The names and positions that `columns` gives to others, so that this one is not found there unasked."""
+    if ours in section.columns:
+        return []
+    return [theirs for other, theirs in section.columns.items() if other != SHARED.get(ours)]

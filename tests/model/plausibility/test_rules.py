@@ -402,3 +402,57 @@ def test_unlocated_cases_in_years_that_only_another_cancer_maps_are_no_loss(run,
     cases.loc[::21, "area_id"] = ""
     cancers = LUNG + 'periods = ["2010-2019"]\n[[cancer]]\nname = "Bowel"\nperiods = ["2017-2019"]\n'
     assert len(run(study_of, cases, cancer=cancers).series) == 4
+
+
+@pytest.mark.parametrize(("years", "first"), [("[]", "2020"), ('"2015-2019"', "2015")])
+def test_patients_of_years_that_were_not_covered_are_not_followed(run, registry, years, first):
+    cases = registry[0]
+    stray = (cases["area_id"] == "A") & (cases["diagnosis_date"] < first)
+    config = f'coverage = [{{ areas = ["A"], years = {years} }}]\n'
+    clean = deaths(run(study_of, cases[~stray], config, life_table=LIFE))
+    assert deaths(run(study_of, cases, config, life_table=LIFE)) == clean
+    unknown = cases.assign(died=cases["died"].mask(stray))
+    assert "[[coverage]]" in run(refusal, unknown, life_table=LIFE)
+    assert deaths(run(study_of, unknown, config, life_table=LIFE)) == clean
+
+
+@pytest.mark.parametrize(("approach", "period"), [("cohort", "2012-2014"), ("period", "2017-2019")])
+def test_patients_outside_the_periods_are_not_missed(run, registry, approach, period):
+    cases, config = registry[0], f'survival.approach = "{approach}"\n'
+    unknown = cases.assign(died=cases["died"].mask(cases["diagnosis_date"] < "2012"))
+    assert "`periods`" in run(refusal, unknown, config, f'{LUNG}periods = ["2011-2014"]', life_table=LIFE)
+    mended, clean = (
+        run(study_of, one, config, f'{LUNG}periods = ["{period}"]', life_table=LIFE)
+        for one in (unknown, cases)
+    )
+    assert deaths(mended) == deaths(clean)
+
+
+@pytest.mark.parametrize(
+    "name", ["Large intestine", "Gastrointestinal", "Outer ear", "Cervical oesophagus", "All except prostate"]
+)
+def test_a_name_that_only_resembles_one_sexs_organ_passes(run, registry, name):
+    cases = registry[0].drop(columns="icd10")
+    assert len(run(study_of, cases.assign(cancer=name), cancer="").series) == 3
+    assert "sex_codes" in run(refusal, cases.assign(cancer="Cancer of the testis"), cancer="")
+
+
+@pytest.mark.parametrize(
+    ("column", "named", "remedy"),
+    [
+        ("morphology", "", '"morphology"'),
+        ("icdo", 'cases.columns.morphology = "icdo"\n', '"icdo"'),
+        ("icdo", "cases.columns.morphology = 8\n", "8"),
+    ],
+)
+def test_one_column_gives_both_morphology_and_behaviour(run, registry, column, named, remedy):
+    kind = np.arange(3000) % 3
+    cases = registry[0].assign(
+        icd10=np.array(["C34", "C34", "C44"])[kind],
+        **{column: np.array(["8140/2", "8140/3", "8247/3"])[kind]},
+    )
+    config, cancer = f"cases.codes_are_icd10 = true\n{named}", LUNG.replace("Lung", "All cancers")
+    assert f"behaviour = {remedy}" in run(refusal, cases, config, cancer)
+    for setting in (remedy, 8):
+        study = run(study_of, cases, f"{config}cases.columns.behaviour = {setting}\n", cancer)
+        assert find(study).data.lower.sum() == 2000

@@ -1,12 +1,19 @@
 """Tables that were made for other boundaries, and cases that are located by a point."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from model.config.file import load_config
+from model.core.errors import Findings
 from model.core.series import Counts
+from model.geography.read import read_geography
 from model.privacy.bands import banded
-from tests.model.registry import contents, find, refusal, simulate, study_of
+from model.sources.cases import read_cases
+from model.sources.correspondence import read_moves
+from tests.model.registry import contents, find, refusal, simulate, study_of, write
 
 ANY = """standardisation.age_groups = "all"
 cancer = [{ name = "Any", icd10 = ["C00-C97"], sexes = ["persons"] }]"""
@@ -105,3 +112,51 @@ def test_points_stand_in_for_areas(tmp_path):
     message = refusal(tmp_path, "", "ABC", cases=points, population=population)
     assert "row 9: These points are in no area" in message
     assert "45.678" not in message
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("behaviour", [2, 3]),
+        ("age_group", ["15-49", "50+"]),
+        ("race", ["a", "b"]),
+        ("stage", ["I", "IV"]),
+        ("death_certificate_only", [0, 1]),
+        ("patient_id", range(30)),
+    ],
+)
+def test_cases_that_differ_in_one_column_are_dealt_out_alike_in_any_order(tmp_path, column, values):
+    cases = pd.DataFrame({column: np.random.default_rng(1).choice(values, 60)}).assign(
+        area_id="X", sex="male", diagnosis_date="2012-03-04", end_date="2013-01-01", died=1
+    )
+    if column != "age_group":
+        cases["age"] = 60
+    (tmp_path / "life.csv").touch()
+    settings = 'life_table.file = "life.csv"\n' + {
+        "race": 'standardisation.strata = ["race"]',
+        "stage": 'indicator = [{ name = "Late", higher_is = "worse", column = "stage", yes = ["IV"], '
+        'no = ["I"], cancer = "Cancer" }]',
+    }.get(column, "")
+
+    def dealt(cases):
+        cases = cases.assign(icd10="C34")
+        config, findings = (
+            load_config(write(tmp_path, settings, "AB", cases=cases, correspondence=SPLIT)),
+            Findings(),
+        )
+        geography = read_geography(config.areas, findings)
+        geography = replace(geography, moves=read_moves(config.correspondence, geography, findings))
+        return sorted(
+            zip(cases[column], read_cases(config, config.patients, geography, findings).area, strict=True)
+        )
+
+    assert dealt(cases) == dealt(cases[::-1])
+
+
+def test_an_indicator_can_be_named_as_having_the_old_areas(tmp_path):
+    (tmp_path / "screened.csv").write_text("area_id,events,trials\nA,40,100\n")
+    config = 'indicator = [{ name = "Screened", higher_is = "better", file = "screened.csv" }]\n'
+    moves = "from_id,to_id,share\nA,A,0.75\nA,B,0.25\n"
+    assert 'tables = ["indicator"]' in refusal(tmp_path, config, correspondence=moves)
+    study = study_of(tmp_path, f'{config}correspondence.tables = ["indicator"]', correspondence=moves)
+    assert find(study).data.lower.tolist() == [30, 10]

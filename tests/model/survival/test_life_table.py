@@ -131,3 +131,11 @@ def test_tables_by_group_or_area(tmp_path, column):
 def test_unusable_tables_are_refused(tmp_path, table, message):
     with pytest.raises(AtlasError, match=message):
         read(tmp_path, table)
+
+
+def test_the_males_parts_are_joined_beside_a_file_for_females(tmp_path):
+    tables = {f"{year}.csv": part for year, part in PLAIN[PLAIN["sex"] == "male"].groupby("year")}
+    for name, table in (tables | {"f.csv": PLAIN[PLAIN["sex"] == "female"]}).items():
+        table.drop(columns="sex").to_csv(tmp_path / name, index=False)
+    section = LifeTable(file=[tmp_path / name for name in tables], female_file=tmp_path / "f.csv")
+    assert read_life_table(section, GEOGRAPHY, Findings()).rates.rates == pytest.approx(RATES)

@@ -237,3 +237,12 @@ def test_a_national_excess_that_is_known_to_be_too_low_is_not_given(tmp_path, ap
     assert not series.no_map
     assert series.complete == given
     assert series.national.per_year == (pytest.approx(39.6, abs=0.1) if given else None)
+
+
+def test_a_tumour_in_situ_is_not_the_patients_first(tmp_path):
+    cases = [
+        MAN | {"patient_id": "p", "behaviour": 2, "diagnosis_date": "2009-01-01"},
+        MAN | {"patient_id": "p", "behaviour": 3},
+    ]
+    _, (account,), _ = run(tmp_path, cases)
+    assert (account.modelled, account.left_out) == (1, {"not invasive": 1})

@@ -107,3 +107,64 @@ def test_a_frame_is_summed_by_stratum_in_any_order():
 def test_unusable_frames_are_refused(table, message):
     with pytest.raises(AtlasError, match=message):
         follow_up_from_frame(table, IDS)
+
+
+TYPES = pd.concat([TABLE.assign(cancer_type="AML"), TABLE.assign(cancer_type="CLL")])
+
+
+def summed(table, column, name):
+    keys = [key for key in (*STRATA, "cancer_type") if key != column and key in table]
+    return table.drop(columns=column).groupby(keys, as_index=False).sum().assign(**{column: name})
+
+
+@pytest.mark.parametrize(
+    ("column", "name"),
+    [
+        *(("cancer_type", name) for name in ("All", "ALL", "Total", "All cancers")),
+        *(("age_group", name) for name in ("5-89", "5+")),
+    ],
+)
+def test_a_total_beside_its_parts_is_not_counted_twice(tmp_path, column, name):
+    table = pd.concat([TYPES, summed(TYPES, column, name)])
+    assert read(tmp_path, table)[0]["persons"].data.deaths.sum() == TYPES["deaths"].sum()
+    with pytest.raises(AtlasError, match="beside"):
+        follow_up_from_frame(table, IDS)
+
+
+def test_a_total_that_is_not_the_sum_of_its_parts_is_refused(tmp_path):
+    table = pd.concat([TABLE.assign(cancer_type="AML"), summed(TYPES, "cancer_type", "Total")])
+    with pytest.raises(AtlasError, match=r"`Total`.*AML"):
+        read(tmp_path, table)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.concat([TYPES, TABLE.assign(cancer_type="ALL")]),
+        TABLE.assign(cancer_type="All"),
+        TABLE.replace({"5-54": "5-55"}),
+        pd.concat([TYPES, summed(TABLE, "age_group", "5-89").assign(cancer_type="CML")]),
+    ],
+)
+def test_rows_that_only_look_like_totals_are_kept(tmp_path, table):
+    assert read(tmp_path, table)[0]["persons"].data.deaths.sum() == table["deaths"].sum()
+
+
+def test_a_cancer_block_gives_the_sex_of_a_table_without_one(tmp_path):
+    women = TABLE[TABLE["sex"] == "female"].drop(columns="sex")
+    table = pd.concat(women.assign(cancer=name) for name in ("Breast", "Lung", "Bowel"))
+    cancers = [
+        {"name": "Breast", "sexes": ["female"]},
+        {"name": "Lung"},
+        {"name": "Bowel", "sexes": ["male", "female"]},
+    ]
+    series, _, findings = read(tmp_path, table, cancer=cancers)
+    assert {sex: one.name.cancer for sex, one in series.items()} == {"female": "Breast", "persons": "Lung"}
+    assert "Bowel has no rows whose `sex` is male" in "\n".join(findings.notes)
+
+
+@pytest.mark.parametrize(("years", "areas"), [([], {1, 2}), ("2017-2019", {1, 2}), ("2016", {0, 1, 2})])
+def test_areas_that_were_not_covered_are_left_out(tmp_path, years, areas):
+    coverage = [{"areas": [IDS[0]], "years": years}]
+    series, _, _ = read(tmp_path, TABLE.assign(period="2012-2016"), coverage=coverage)
+    assert set(series["persons"].data.area) == areas
