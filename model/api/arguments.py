@@ -106,6 +106,9 @@ def counts_by_period(
         raise AtlasError.of("Give DataFrames with a row for each area and one column for each year.")
     if odd := list(observed.columns.symmetric_difference(expected.columns, sort=False)):
         raise AtlasError.of(f"Not in both `observed` and `expected`: the columns {listed(odd)}.")
+    if at_most is not None and (odd := list(at_most.columns.difference(observed.columns, sort=False))):
+        what = f"`at_most` has columns that `observed` lacks: {listed(map(repr, odd))}."
+        raise AtlasError.of(what, "Label both with numbers, or both with text.")
     spans = [(span, column) for column in observed if (span := Period.parse(str(column)))]
     spans.sort(key=lambda pair: pair[0])
     if not 0 < len(spans) == observed.shape[1] or any(a.overlaps(b) for (a, _), (b, _) in pairwise(spans)):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -115,7 +116,7 @@ def fit_survival(
         raise AtlasError.of("`follow_up` and `neighbours` must be DataFrames.")
     if is_matrix(neighbours):
         named = neighbours.columns if isinstance(neighbours.index, pd.RangeIndex) else neighbours.index
-    elif "geometry" in neighbours:
+    elif isinstance(neighbours, gpd.GeoDataFrame):
         named = neighbours.get("area_id", neighbours.index)
     else:
         named = [*neighbours.to_numpy().ravel(), *follow_up.get("area_id", pd.Series()).dropna().unique()]

@@ -78,7 +78,7 @@ def links_to_detached(shapes: gpd.GeoSeries, edges: Positions) -> Positions:
 def edges_for(neighbours: Neighbours, ids: pd.Index, order: pd.Index | None = None) -> Positions:
     """Edges as positions in `ids`, from two columns of id pairs, from shapes, or from an adjacency matrix.
 
-    A matrix is named by its index. One that has none is in the `order` of these ids.
+    A matrix is named by its index, or else its header. One that has neither is in the `order` of these ids.
     Shapes are named by an `area_id` column or by their index, and their detached parts are linked.
     Pairs are taken as they are, so they may leave the map in several parts.
     """
@@ -87,13 +87,14 @@ def edges_for(neighbours: Neighbours, ids: pd.Index, order: pd.Index | None = No
         edges = touching(shapes)
         return tidy_edges(np.vstack([edges, links_to_detached(shapes, edges)]))
     if is_matrix(neighbours):
-        names = getattr(neighbours, "index", None)
-        names = order if names is None or isinstance(names, pd.RangeIndex) else names
+        labels = _matrix_labels(neighbours, ids)
+        names = order if labels is None else labels
         if names is None or len(names) != neighbours.shape[0]:
             what = "It is not known which area each row of `neighbours` is."
             raise AtlasError.of(what, "Pass it as a DataFrame whose index and columns are the area ids.")
-        if isinstance(neighbours, pd.DataFrame) and set(neighbours.columns) == set(names):
-            neighbours = neighbours[names]
+        header = neighbours.rename(columns=str) if isinstance(neighbours, pd.DataFrame) else pd.DataFrame()
+        if labels is not None and set(header.columns) == set(labels.astype(str)):
+            neighbours = header[labels.astype(str)]
         return tidy_edges(_positions(names, ids)[np.column_stack(coo_array(neighbours > 0).nonzero())])
     if not isinstance(neighbours, pd.DataFrame) or neighbours.shape[1] != 2:
         raise AtlasError.of(
@@ -102,6 +103,19 @@ def edges_for(neighbours: Neighbours, ids: pd.Index, order: pd.Index | None = No
         )
     named = neighbours.to_numpy().ravel()
     return tidy_edges(_positions(pd.Index(named), ids))
+
+
+def _matrix_labels(matrix: Neighbours, ids: pd.Index) -> pd.Index | None:
+    """A header without any of the ids, such as R's V1, V2 and so on, names nothing."""
+    if not isinstance(matrix, pd.DataFrame):
+        return None
+    if not isinstance(matrix.index, pd.RangeIndex):
+        return matrix.index
+    named = (
+        not isinstance(matrix.columns, pd.RangeIndex)
+        and matrix.columns.astype(str).isin(ids.astype(str)).any()
+    )
+    return matrix.columns if named else None
 
 
 def is_matrix(neighbours: Neighbours) -> bool:

@@ -25,6 +25,7 @@ def areas_at(rows: Rows, geography: Geography) -> Positions:
         x = np.where((x < west) | (x > west + 360), (x - west) % 360 + west, x)
     area = np.where(np.isnan(x + y), BLANK, UNKNOWN)
     placed, borders = np.flatnonzero(area == UNKNOWN), shapely.STRtree(shapes)
+    nearest = np.full(len(area), UNKNOWN)
     for start in range(0, len(placed), AT_ONCE):
         some = placed[start : start + AT_ONCE]
         points = shapely.points(x[some], y[some])
@@ -32,10 +33,15 @@ def areas_at(rows: Rows, geography: Geography) -> Positions:
         area[some[point]] = inside
         if on_earth and (out := area[some] < 0).any():
             point, near = borders.query_nearest(points[out], OFFSHORE, all_matches=False)
-            area[some[out][point]] = near
+            nearest[some[out][point]] = near
+    # Where most of those outside lie further off, the list is of a wider place: the near ones are its too.
+    if (moved := np.count_nonzero(nearest >= 0)) >= np.count_nonzero(area == UNKNOWN) / 2 > 0:
+        area = np.where(nearest >= 0, nearest, area)
+        rows.note(f"Points just outside the map, as off a coast, go to the nearest area: {moved:,} of them.")
     outside = area == UNKNOWN
-    if outside.sum() > len(placed) / 2:
+    if outside.sum() > len(placed) * (0.99 if rows.section.leave_out_unknown_areas else 0.5):
         remedy = "Give degrees, and check in `columns` which is the longitude and which the latitude."
+        remedy += " If the list covers more than the map, set `leave_out_unknown_areas = true`."
         rows.refuse_table("Most of the points are in no area of the map.", remedy)
     elif not rows.section.leave_out_unknown_areas:
         remedy = "Correct them, or leave them out with `leave_out_unknown_areas = true` under [cases]."

@@ -115,3 +115,11 @@ def test_the_number_of_cores_changes_no_number(monkeypatch):
             results.append((model.summarise(fit), fit["diagnostics"]["by_area"].to_pandas()))
     for one, three in zip(*results, strict=True):
         pd.testing.assert_frame_equal(one, three, check_exact=True)
+
+
+def test_upper_limits_under_other_labels_are_refused_and_not_ignored():
+    observed, expected, _ = simulate.over_time(30, 4, 8, np.random.default_rng(3))
+    with pytest.raises(model.AtlasError, match="`at_most` has columns"):
+        model.fit_trends(
+            observed, expected, simulate.map_of(30).neighbours, at_most=observed.rename(columns=str)
+        )

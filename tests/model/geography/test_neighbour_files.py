@@ -83,3 +83,11 @@ def test_a_merged_area_is_named_after_its_largest_part(tmp_path):
         read_geography(Areas(file=tmp_path / "a.gpkg", name="name"), Findings()).areas["name"]["A"]
         == "Mainland"
     )
+
+
+def test_a_matrix_with_ids_only_in_its_header_is_read_by_them_in_any_order():
+    ids, bare = pd.Index(sorted(IDS)), MATRIX.reset_index(drop=True)
+    for order in (None, pd.Index(IDS[::-1]), pd.Index(np.roll(IDS, 1))):
+        assert edges_for(bare, ids, order).tolist() == EDGES
+    from_r = bare.set_axis([f"V{at}" for at in range(len(IDS))], axis=1)
+    assert edges_for(from_r, ids, pd.Index(IDS)).tolist() == EDGES
