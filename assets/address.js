@@ -9,11 +9,11 @@ let written;
 
 /** The series that the address names. If there is none such, the reader is told. */
 function readSeries(query, suffix) {
-  const parts = NAME_PARTS.filter((part) => query.get(part + suffix));
+  const parts = NAME_PARTS.filter((part) => query.has(part + suffix));
   if (suffix && !parts.length) return null;
   const name = Object.fromEntries(parts.map((part) => [part, query.get(part + suffix)]));
   const series = nearest(name);
-  if (series && parts.some((part) => name[part] !== series.name[part])) {
+  if (series && parts.some((part) => name[part] && name[part] !== series.name[part])) {
     const label = (part) => view.catalogue.series.find((one) => one.name[part] === name[part])?.labels[part];
     const asked = parts.map((part) => label(part) ?? name[part].slice(0, 60)).join(", ");
     update({ alert: { kind: "absent", asked } });
@@ -46,8 +46,8 @@ export function readPins() {
 function write() {
   const [query, { ids }] = [new URLSearchParams(), view.shapes];
   for (const [at, series] of [nearest(view), byIdentity(view.beside)].entries())
-    for (const part of NAME_PARTS)
-      if (series?.name[part]) query.set(at ? `${part}2` : part, series.name[part]);
+    for (const part of series ? NAME_PARTS : [])
+      if (series.name[part] || series.choices.period[1]) query.set(at ? `${part}2` : part, series.name[part]);
   if (view.catalogue.language) query.set("lang", view.catalogue.language);
   for (const area of view.pins) query.append("pin", ids[area]);
   if (view.chosen !== (view.pins.at(-1) ?? null)) query.set("area", ids[view.chosen]);

@@ -53,11 +53,11 @@ function show(templates) {
 
 function drawCharts() {
   waiting = false;
+  if (!view.first?.steps) latest.delete("time-graph"); // it is gone, and will come back empty
   if (view.plotly !== "ready" || view.tab !== "charts") return;
   const draw = (id, figure) => isNews(id, figure) && dash_clientside.set_props(id, { figure });
   if (!view.first?.year) draw("wave-graph", waveFigure(byId("wave").clientHeight, view.hover));
   if (view.first?.trend) draw("time-graph", timeFigure(view.hover));
-  else latest.delete("time-graph");
 }
 
 function storeView() {

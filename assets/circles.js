@@ -9,7 +9,8 @@ import { number } from "./words.js";
 const COVERED = 0.12; // of the map, by all of the circles in view
 const LARGEST = 34;
 
-export const sizesOf = (data) => !view.pair && data?.[`${view.show}_p50`];
+const column = (data) => data?.[`${view.show}_p50`];
+export const sizesOf = (data) => !view.pair && column(view.first?.data) && column(data);
 
 /** The largest are underneath. The frame keeps them, so that pointing at one reads its area. */
 export function paintCircles(context, frame, data) {

@@ -231,7 +231,7 @@ export function mountMaps(leaflets) {
   };
   const observer = new ResizeObserver(fit);
   for (const map of maps) {
-    watch([map.key, "show", "pair", "shading", "selection"], () => map.drawFills());
+    watch(["first", map.key, "show", "pair", "shading", "selection"], () => map.drawFills());
     watch(["hover", "pins", "chosen"], () => map.drawMarks());
     watch([map.key], () => map.drawLabel());
     observer.observe(map.container);

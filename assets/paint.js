@@ -9,7 +9,7 @@ import { toPixels } from "./shapes.js";
 import { view } from "./view.js";
 
 const HIGHLIGHTED_SPECK = 3; // pixels: a highlighted area is never drawn smaller
-const [FADED, HATCH] = ["#FFFFFF", "#6B7580"];
+const FADED = "#FFFFFF";
 
 function onGrid(context, frame, draw) {
   context.save();
@@ -28,7 +28,7 @@ function packed(colour) {
 
 /** The look of "no estimate", on pixels `start` to `end` of an image of the given width. */
 function hatch(pixels, width, start, end) {
-  const [plain, line] = [packed(view.catalogue.scale.noEstimate), packed(HATCH)];
+  const [plain, line] = [packed(view.catalogue.scale.noEstimate), packed(view.catalogue.scale.hatch)];
   for (let at = start, y = Math.floor(start / width); at < end; at++)
     pixels[at] = (at - y * width + y) % 12 < 2 ? line : plain;
 }

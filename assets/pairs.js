@@ -1,6 +1,6 @@
 // Two maps in one: each area's pair of verdicts.
 
-import { NO_ESTIMATE } from "./series.js";
+import { NAME_PARTS, NO_ESTIMATE } from "./series.js";
 import { update, view, watch } from "./view.js";
 import { number, say } from "./words.js";
 
@@ -24,7 +24,7 @@ function pairOf(first, second) {
 }
 
 export const followPair = () =>
-  watch(["first", "second", "show"], () => {
+  watch([...NAME_PARTS, "beside", "first", "second", "show"], () => {
     const { first, second, show } = view;
     update({ pair: show === "pair" && first?.data && second?.data ? pairOf(first, second) : null });
   });

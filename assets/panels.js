@@ -16,9 +16,9 @@ function page(all, usual) {
   const [field, sign] = [order.replace(/^-/, ""), order.startsWith("-") ? -1 : 1];
   const alphabet = new Intl.Collator(view.catalogue.locale, { numeric: true });
   const compare = (a, b) => (typeof a === "string" ? alphabet.compare(a, b) : a - b);
-  const sorted = all.filter((row) => field in row);
+  const sorted = all.filter((row) => row[field] !== undefined);
   sorted.sort((a, b) => sign * (compare(a[field], b[field]) || b.rank - a.rank));
-  for (const row of all) if (!(field in row)) sorted.push(row);
+  for (const row of all) if (row[field] === undefined) sorted.push(row);
   const last = Math.ceil(all.length / PAGE_ROWS);
   const at = clamp(Number.parseInt(view.page, 10) || 1, 1, last || 1);
   const [start, rows] = [(at - 1) * PAGE_ROWS, sorted.slice((at - 1) * PAGE_ROWS, at * PAGE_ROWS)];
@@ -50,14 +50,17 @@ export const SOURCES = {
   rows: ({ rows, order }) => page(rows, order),
 
   areas({ order }) {
-    const [{ data, status }, selection] = [view.first, select(true)];
+    const [{ data, status }, second, selection] = [view.first, view.second?.data, select(true)];
     if (!data) throw new Absent(status);
     const all = view.shapes.names.flatMap((name, position) => {
       if (selection && !selection.mask[position]) return [];
       const [side, rank] = [data.verdict[position], data.rank[position]];
       if (side === NO_ESTIMATE) return { position, name };
       const [people, beyond] = [data.number_p50?.[position], data.excess_p50?.[position]];
-      const [sureness, other] = [data.confidence[position], view.second?.data?.x[position]];
+      const [sureness, other] = [
+        data.confidence[position],
+        second?.rank[position] ? second.x[position] : undefined,
+      ];
       return { position, name, side, rank, x: -rank, sureness, people, beyond, other };
     });
     const shown = page(all, order);

@@ -38,7 +38,7 @@ const PAINTERS = {
   text(context, width, { words, size, weight, colour }) {
     Object.assign(context, { font: font(size, weight), fillStyle: colour, textBaseline: "top" });
     const lines = [];
-    for (const word of words.split(/\s+/)) {
+    for (const word of [words].flat().join("").split(/\s+/)) {
       const fits = lines.length && context.measureText(`${lines.at(-1)} ${word}`).width <= width;
       lines.push(fits ? `${lines.pop()} ${word}` : word);
     }

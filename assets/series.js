@@ -31,11 +31,7 @@ export const pick = (column, area) => column.values[column.codes[area]];
 const ownColours = (data) => (view.shading === "on" ? data.shaded : data.plain);
 export const coloursOf = (data) => view.pair ?? ownColours(data);
 
-/** A number of people, from tenths. */
-function amount(tenths, signDisplay) {
-  const maximumFractionDigits = Number(Math.abs(tenths) < 100);
-  return number(tenths / 10, { maximumFractionDigits, signDisplay });
-}
+const amount = (tenths, signDisplay) => number(tenths / 10, { signDisplay });
 
 /** One area's figures as they are printed. They are blank where it has no estimate. */
 export function figures(data, area) {
@@ -49,7 +45,6 @@ export function figures(data, area) {
   };
   return {
     ...view.catalogue.verdicts[code],
-    code,
     known,
     narrowly: code % 2 === 0 && data.p10[area] <= 100 && data.p90[area] >= 100, // likely, though 80% holds 1
     tone: data.tones[code],

@@ -59,7 +59,7 @@ export const pinned = () =>
     number: at + 1,
     name: view.shapes.heading(position),
     colour: view.catalogue.scale.pins[at],
-    blank: view.first?.data?.p50[position] === 0,
+    blank: view.first?.data?.rank[position] === 0,
   }));
 
 /** Choose an area, and pin it if there is room. */

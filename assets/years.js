@@ -44,7 +44,7 @@ export function timeFigure(hover = null) {
     const known = [...rows.keys()].filter((t) => rows[t]);
     const [x, column] = [known.map((t) => trend.x[t]), (p) => known.map((t) => Math.max(rows[t][p], 0.01))];
     const band = (p) => ({ x: [...x, ...x.toReversed()], y: [...column(p), ...column(4 - p).reverse()] });
-    const words = known.map((t) => hoverText(`${name}, ${trend.labels[t]}`, trend.maps[t], rows[t]));
+    const words = known.map((t) => hoverText(`${name}, ${trend.maps[t].step}`, trend.maps[t], rows[t]));
     return {
       ...look,
       x,

@@ -11,6 +11,7 @@ from model.core.verdict import is_likely
 
 STOPS = ("#2C7BB6", "#ABD9E9", "#FFFFBF", "#FDAE61", "#D7191C")
 AVERAGE = STOPS[2]
+HATCH = "#6B7580"
 NO_ESTIMATE = "#C9CDD2"  # always hatched as well
 
 # Two maps in one, by the tones of the second and then of the first. They differ in lightness and from blue to

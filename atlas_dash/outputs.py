@@ -1,5 +1,7 @@
 """What exports and figures share: where they may go, their names, and what they say of themselves."""
 
+import math
+
 from atlas_dash import wording
 from model.bundle.format import Entry, Manifest
 from model.bundle.read import Bundle
@@ -33,3 +35,9 @@ def about(manifest: Manifest) -> dict[str, str]:
         "Protection": wording.protection(manifest),
     }
     return {heading: text for heading, text in lines.items() if text}
+
+
+def round_distance(most: float) -> float:
+    """The largest of 1, 2, 5, 10, 20... that is no more than `most`."""
+    power = 10.0 ** math.floor(math.log10(most))
+    return max(step * power for step in (1, 2, 5) if step * power <= most * (1 + 1e-9))

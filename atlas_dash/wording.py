@@ -148,9 +148,13 @@ def confidence_percent(confidence: Floats) -> Floats:
     return np.minimum(np.floor(np.round(100 * confidence, 6)), 99)
 
 
-def amount(value: float) -> str:
+def shown_amount(value: Any) -> Any:
     """A count that was estimated: whole numbers, except close to zero."""
-    return number(value, int(abs(value) < 9.95), trim=True)
+    return np.where(np.abs(value) < 9.95, np.round(value, 1), np.rint(value))
+
+
+def amount(value: float) -> str:
+    return number(float(shown_amount(value)), 1, trim=True)
 
 
 def shown_share(entry: Entry, ratio: Any) -> Any:

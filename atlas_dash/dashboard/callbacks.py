@@ -1,4 +1,4 @@
-"""How the page is wired. Every callback runs in the browser, as a function of `assets/callbacks.js`.
+"""How the page is wired. Every callback runs in the browser, as a function that `assets/main.js` offers.
 
     controls → `choose` ↘                    ↗ the store `view` → `panel` → the open tab
                           the reader's view
@@ -24,7 +24,7 @@ from model.core.language import named, own, say, spoken
 # What the reader can set, with its default. Each is text, and is kept in the address.
 SETTINGS = {
     "shading": "on",
-    "highlight": "",  # "verdict:N", "box:x0,x1,y0,y1" on the V-plot, or "group:GROUPING:GROUP"
+    "highlight": "",  # "verdict:N", "box:x0,x1,y0,y1" on the V-plot, "pair:N,N" or "group:GROUPING:GROUP"
     "box": "",  # the map's west,south,east,north, or "" for all of it
     "show": "",  # "number" or "excess" as circles, or "pair" for two maps in one
     "year": "",  # a step of a trend, or "" for its change
@@ -182,7 +182,7 @@ def _inputs(edition: Edition) -> Outputs:
 
 def _around_the_maps(edition: Edition) -> Outputs:
     return {
-        "atlas.className": given("second", given("pair", "comparing paired", "comparing"), "single"),
+        "atlas.className": given("second", given("pair", "comparing paired", "comparing"), ""),
         "map-section.className": given("shapes.zoomButtons", "with-buttons", ""),
         "zooms.children": cards.zooms(),
         "compare.children": given("second", say("Stop comparing"), say("Compare maps")),

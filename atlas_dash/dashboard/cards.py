@@ -152,7 +152,12 @@ def overlay(which: str) -> Template:
 
 
 def circles_note() -> Template:
-    return when("shown", {name: say(text, events=slot("first.counted")) for name, text in CIRCLES.items()})
+    def of(which: str, lead: str = "") -> Template:
+        events = slot(f"{which}.counted")
+        return when("shown", {name: lead + say(text, events=events) for name, text in CIRCLES.items()})
+
+    own_words = same("first.counted", slot("second.counted"), None, of("second", f" {say('Second map')}. "))
+    return [of("first"), given("second.data.number_p50", own_words)]
 
 
 def shading_note(on: str = "", off: str = "") -> Template:

@@ -66,7 +66,11 @@ def series_payload(estimates: Estimates) -> dict[str, Any]:
     """
     areas = estimates.areas
     ratio, confidence = areas["p50"].to_numpy(), areas["confidence"].to_numpy()
-    numbers = {name: _whole(10 * areas[name].to_numpy()) for name in NUMBER_COLUMNS if name in areas}
+    numbers = {
+        name: _whole(10 * wording.shown_amount(areas[name].to_numpy()))
+        for name in NUMBER_COLUMNS
+        if name in areas
+    }
     return numbers | {
         "tones": colours.tones(estimates.entry),
         "rank": _whole(areas["p50"].rank(method="min", ascending=False).to_numpy()),

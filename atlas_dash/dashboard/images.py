@@ -8,7 +8,7 @@ from functools import partial
 from urllib.parse import quote
 
 from atlas_dash import wording
-from atlas_dash.colours import INK, MUTED, NO_ESTIMATE, STOPS
+from atlas_dash.colours import HATCH, INK, MUTED, NO_ESTIMATE, STOPS
 from atlas_dash.dashboard.cards import circles_note, legends, shading_note
 from atlas_dash.dashboard.templates import Template, each, given, slot
 from model.bundle.format import Manifest
@@ -134,7 +134,7 @@ def _ramp(stops: Sequence[str]) -> str:
         f"<linearGradient id='ramp'>{gradient}</linearGradient>"
         f"<rect y='20' width='{RAMP_WIDTH}' height='12' fill='url(#ramp)'/>"
         f"<g transform='translate({RAMP_WIDTH + 30} 20)'><rect width='22' height='12' fill='{NO_ESTIMATE}'/>"
-        f"<path d='{hatch}' stroke='{MUTED}' stroke-width='0.7'/></g></svg>",
+        f"<path d='{hatch}' stroke='{HATCH}' stroke-width='0.7'/></g></svg>",
         safe=" '=/:",
     )
 

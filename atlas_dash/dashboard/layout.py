@@ -176,7 +176,7 @@ def _charts(edition: Edition) -> Any:
     ]
     vplot = [
         tag(html.Div, id="vplot-plot", className="plot", aria_hidden="true"),
-        tag(html.Canvas, id="dots", className="dots"),
+        tag(html.Canvas, id="dots"),
         tag(
             html.Canvas,
             id="surface",

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
-from atlas_dash import colours, search, wording
+from atlas_dash import colours, wording
 from atlas_dash.dashboard import figures
 from atlas_dash.dashboard.callbacks import SETTINGS
 from atlas_dash.dashboard.columns import Shards
@@ -15,6 +15,7 @@ from atlas_dash.dashboard.templates import slot
 from atlas_dash.dashboard.texts import texts
 from model.bundle.format import Entry, Manifest
 from model.core.language import own, phrase, say, spoken
+from model.core.names import ABBREVIATIONS, PLAIN
 from model.core.scale import RATIO
 from model.core.verdict import Verdict
 
@@ -37,7 +38,9 @@ def catalogue(edition: Edition) -> dict[str, Any]:
         "settings": SETTINGS,
         "allowed": {"tab": list(tabs(edition)), "shading": ["on", "off"]},
         "tabs": {
-            name: tab_file(edition, name, slot("first.id"), slot("first.folder")) for name in tabs(edition)
+            name: tab_file(edition, name, slot("first.id"), slot("first.folder"))
+            for name, tab in tabs(edition).items()
+            if tab.of_series or tab.of_atlas
         },
         "shards": {"folder": edition.figures.folder, "size": Shards(edition).size},
         "title": own(manifest.title),
@@ -57,6 +60,7 @@ def catalogue(edition: Edition) -> dict[str, Any]:
         ],
         "scale": {
             "noEstimate": colours.NO_ESTIMATE,
+            "hatch": colours.HATCH,
             "pins": colours.PINS,
             "pairs": [*chain(*colours.PAIRS), colours.NO_ESTIMATE],
             "axis": RATIO.reach,
@@ -150,6 +154,6 @@ def search_payload(edition: Edition) -> dict[str, Any]:
     return {
         "places": places["name"][areas >= 0].astype(str).tolist(),
         "areas": areas[areas >= 0].tolist(),
-        "letters": search.PLAIN,
-        "abbreviations": search.ABBREVIATIONS,
+        "letters": PLAIN,
+        "abbreviations": ABBREVIATIONS,
     }

@@ -1,7 +1,7 @@
 """Dash components with gaps, which the browser fills from the reader's view.
 
-A gap names a setting of `callbacks.SETTINGS`, a fact of `assets/facts.js`, or a field of the row that `each`
-is at. Dots reach inside: `first.title`. `assets/fill.js` is the other half of this module.
+A gap names a setting of `callbacks.SETTINGS`, a field of `assets/view.js`, a fact of `assets/facts.js`, or a
+field of the row that `each` is at. Dots reach inside: `first.title`. `assets/fill.js` is the other half.
 """
 
 from typing import Any

@@ -19,7 +19,6 @@ TICKS = (0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 3, 5, 10)
 def steps_payload(steps: tuple[Estimates, ...]) -> dict[str, Any]:
     return {
         "maps": [{"data": series_payload(step)} for step in steps],
-        "labels": [wording.period(step.entry) for step in steps],
         "x": [step.entry.name.span.middle for step in steps],
         "groups": _groups(steps),
     }

@@ -8,7 +8,7 @@ from xlsxwriter import Workbook
 from atlas_dash import wording
 from atlas_dash.outputs import about, ratio_name
 from model.bundle.read import Bundle
-from model.core.verdict import LIKELY
+from model.core.verdict import LIKELY, SURE_GROUP
 
 SHEET_ROWS = 1_048_575  # Excel's limit, less the heading
 WIDEST = 40
@@ -19,7 +19,8 @@ MEANINGS = {
     "p10, p90": "The 80% interval.",
     "p025, p975": "The 95% interval.",
     "prob_above": "The probability that the ratio is above 1.",
-    "confidence": f"abs(2 × prob_above − 1). From {LIKELY} up, a difference is likely to be real.",
+    "confidence": f"abs(2 × prob_above − 1). From {LIKELY} up, a difference is likely to be real; "
+    f"for a group, from {SURE_GROUP}.",
     "prob_rising": "For a trend's change: the probability that the rate itself is rising.",
     "proportion_p10, proportion_p50, proportion_p90": "An indicator's proportion, from 0 to 1.",
     "number_p10, number_p50, number_p90": "Modelled cases or deaths: a year, or in all for an indicator or a "

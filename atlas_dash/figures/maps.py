@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D
 
 from atlas_dash import colours, wording
-from atlas_dash.colours import INK, MUTED
+from atlas_dash.colours import HATCH, INK, MUTED
 from atlas_dash.figures.sheet import (
     BODY,
     POINT,
@@ -23,6 +23,7 @@ from atlas_dash.figures.sheet import (
     shortened,
     text_width,
 )
+from atlas_dash.outputs import round_distance
 from model.bundle.format import Estimates, Manifest
 from model.core.language import number, percent, phrase, say
 from model.core.series import Floats, Positions
@@ -33,7 +34,6 @@ SCALE_BAR = 4.5  # and below any panel
 BORDER_TONE = 0.7  # of an area's own colour
 MOST_STEPS, TALLEST_STEP = 12, 56.0  # as fit on a page
 FADED = phrase("Where confidence in a difference is below {level}, they are faded towards yellow.")
-HATCH = "#6B7480"
 
 
 @dataclass(frozen=True)
@@ -148,12 +148,6 @@ def _panel(sheet: Sheet, panel: Panel, fills: Floats, missing: np.ndarray) -> No
 
 def _hatch(sheet: Sheet, outline: Outline) -> None:
     sheet.add(PathPatch(outline, fill=False, hatch="/" * 9, ec=HATCH, linewidth=0, transform=sheet.place))
-
-
-def round_distance(most: float) -> float:
-    """The largest of 1, 2, 5, 10, 20... that is no more than `most`."""
-    power = 10.0 ** np.floor(np.log10(most))
-    return float(max(step * power for step in (1, 2, 5) if step * power <= most * (1 + 1e-9)))
 
 
 def _scale_bar(sheet: Sheet, x: float, y: float, longest: float, metres: float) -> None:

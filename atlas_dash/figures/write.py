@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import get_args
 
@@ -15,12 +14,12 @@ from atlas_dash.figures.maps import Layout, map_figure, steps_figure
 from atlas_dash.figures.plots import v_plot, wave_plot
 from atlas_dash.figures.sheet import Format, file_bytes, fonts_for, house_style
 from atlas_dash.outputs import require_ready
-from atlas_dash.search import LONGEST_QUERY, Finder, search_key
 from model.bundle.format import Entry
 from model.bundle.read import Bundle, refuse_bundle_folder
-from model.core.errors import AtlasError, Findings
+from model.core.errors import AtlasError
 from model.core.files import write_whole
 from model.core.language import named, number, own, percent, speaking
+from model.core.names import positions_of
 from model.core.text import listed
 from model.pipeline.workers import run_all
 
@@ -62,6 +61,7 @@ def write_figures(
         raise AtlasError.of(f"This atlas does not have the language `{code}`.", remedy)
     with speaking(manifest.language(code)):
         labels = {area: named(label) for area, label in find_areas(bundle, areas).items()}
+        check_figures(out, areas=list(labels))  # again, since one text can name several
         layout = lay_out(bundle)
         texts = [
             *map(own, (manifest.title, manifest.average, manifest.page.source)),
@@ -92,27 +92,9 @@ def write_figures(
 
 
 def find_areas(bundle: Bundle, wanted: Sequence[str]) -> dict[str, str]:
-    """Labels by area id. Each text is an id or a whole name, whose capitals and accents may differ."""
-    names, findings, ids = bundle.names, Findings(), []
-    folded = names.map(search_key) if wanted else names
-    for text in wanted:
-        tests = (names.index == text.strip(), names == text.strip(), folded == search_key(text))
-        found = next((names[test] for test in tests if test.any()), names[:0])
-        if len(found) == 1:
-            ids.append(found.index[0])
-        elif len(found):
-            some = ", ".join(found.index[:10]) + ", ..." * (len(found) > 10)
-            findings.refuse(f"{len(found)} areas are called `{text}`.", f"Give the id of one: {some}.")
-        else:
-            near = names.iloc[[int(match["area"]) for match in Finder(names, bundle.places()).best(text)]]
-            if near.empty:
-                near = names[
-                    folded.isin(get_close_matches(search_key(text)[:LONGEST_QUERY], folded.tolist()))
-                ][:5]
-            choices = "; ".join(f"{name} ({area})" if name != area else area for area, name in near.items())
-            remedy = f"Did you mean: {choices}?" if choices else f"Ids are like `{names.index[0]}`."
-            findings.refuse(f"No area has the id or name `{text}`.", remedy)
-    findings.raise_problems()
+    """Labels by area id."""
+    names = bundle.names
+    ids = names.index[positions_of(names, wanted)]
     shared = names.duplicated(keep=False)
     return {area: f"{names[area]} ({area})" if shared[area] else names[area] for area in ids}
 

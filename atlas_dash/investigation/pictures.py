@@ -5,6 +5,7 @@ import shapely
 from markupsafe import Markup
 
 from atlas_dash import colours
+from atlas_dash.outputs import round_distance
 from atlas_dash.report.clusters import ClusterMaps
 from atlas_dash.report.numbers import significant
 from atlas_dash.report.outlines import Frame
@@ -56,10 +57,7 @@ def _names(maps: ClusterMaps, frame: Frame, areas: np.ndarray) -> list[Markup]:
 
 
 def _scale(frame: Frame, in_metres: bool) -> list[Markup]:
-    most = frame.unit * SIZE / 4
-    length = max(
-        step for step in 10 ** np.floor(np.log10(most)) * np.array([1, 2, 5]) if step <= most * 1.001
-    )
+    length = round_distance(frame.unit * SIZE / 4)
     label = f"{significant(length / 1000)} km" if in_metres else f"{significant(length)} map units"
     width, y = round(length / frame.unit), frame.corner[1] - 20
     words = Markup('<text class="name" x="{}" y="{}">{}</text>').format(40 + width // 2, y - 12, label)

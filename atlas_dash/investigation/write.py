@@ -15,6 +15,7 @@ from model.bundle.read import refuse_bundle_folder
 from model.clusters.scan import Cluster
 from model.core.errors import AtlasError
 from model.core.files import write_whole
+from model.core.names import labels_of
 from model.core.scale import RATIO
 from model.core.text import listed
 from model.core.verdict import verdicts
@@ -56,9 +57,7 @@ def _page(atlas: Atlas, request: Request, found: Answer) -> str:
         request=request,
         answer=found,
         entry=entry_of(series),
-        labels=[
-            name if name == area else f"{name} ({area})" for area, name in geography.areas["name"].items()
-        ],
+        labels=labels_of(geography.areas["name"]),
         maps=ClusterMaps(geography),
         anywhere=anywhere,
         overlapping=touching(anywhere),

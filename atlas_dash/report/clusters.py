@@ -10,10 +10,10 @@ from markupsafe import Markup
 
 from atlas_dash.report.outlines import Frame
 from atlas_dash.report.svg import path
-from model.clusters.scan import LEVEL, REPLICATES, STREAM, Cluster, Scan
+from model.clusters.scan import LEVEL, REPLICATES, Cluster, Scan
 from model.core.period import Period
 from model.core.series import Counts
-from model.fitting.job import Job
+from model.fitting.job import CLUSTERS_STREAM, Job
 from model.geography.map import Geography
 from model.geography.plane import to_equal_area
 
@@ -58,7 +58,7 @@ def search(job: Job) -> Found | None:
     if not isinstance(counts, Counts):
         return None
     scan = Scan.of(counts, job.centroids)
-    clusters = scan.notable(scan.chance(job.random(STREAM)))
+    clusters = scan.notable(scan.chance(job.random(CLUSTERS_STREAM)))
     return Found.of(scan, clusters, [step.period for step in job.series.steps])
 
 

@@ -8,7 +8,8 @@ import shapely
 from markupsafe import Markup
 from scipy.spatial import KDTree
 
-from atlas_dash.report.svg import path, picture, segments
+from atlas_dash.report.outlines import Frame
+from atlas_dash.report.svg import path, segments
 from model.core.series import Floats, Positions
 from model.geography.map import Geography
 from model.geography.plane import to_equal_area
@@ -56,24 +57,11 @@ def graph(geography: Geography) -> Graph:
 def _draw(
     shapes: np.ndarray, centres: Floats, edges: Positions, added: Positions, box: Floats, size: int
 ) -> Markup:
-    unit, margin = (box[2:] - box[:2]).max() / size, 16
-
-    def place(points: Floats) -> Positions:
-        return np.rint((points - [box[0], box[3]]) / [unit, -unit]).astype(int) + margin
-
-    bounds = shapely.bounds(shapes)
+    frame, bounds = Frame.around(shapely.box(*box), size, 16 / size), shapely.bounds(shapes)
     seen = (bounds[:, :2] <= box[2:]).all(axis=1) & (bounds[:, 2:] >= box[:2]).all(axis=1)
-    parts = shapely.get_parts(shapely.simplify(shapes[seen], unit, preserve_topology=False))
-    rings = shapely.get_exterior_ring(parts[shapely.area(parts) > 12 * unit**2])
-    points, ring = shapely.get_coordinates(rings, return_index=True)
-    outlines = (
-        "m" + " ".join(map(str, np.diff(outline[:-1], axis=0, prepend=0).ravel().tolist()))
-        for outline in np.split(place(points), np.flatnonzero(np.diff(ring)) + 1)
-        if len(outline)
+    links, new = (
+        frame.place(centres)[pairs[seen[pairs].any(axis=1)]].reshape(-1, 4) for pairs in (edges, added)
     )
-    land = "".join(f"M0 0{outline}z" for outline in outlines).replace(" -", "-")
-    links, new = (place(centres)[pairs[seen[pairs].any(axis=1)]].reshape(-1, 4) for pairs in (edges, added))
-    layers = [path(land, "land"), segments(links, "link"), segments(new, "added")]
+    layers = [path(frame.steps(shapes[seen]), "land"), segments(links, "link"), segments(new, "added")]
     layers.append(segments(np.tile(new.reshape(-1, 2), 2), "added ends"))
-    width, height = place(box[[2, 1]]) + margin
-    return picture(layers, width, height, "Links between neighbours")
+    return frame.picture(layers, "Links between neighbours")

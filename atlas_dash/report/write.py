@@ -9,7 +9,6 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import loky
 import numpy as np
 import pandas as pd
 from markupsafe import Markup, escape
@@ -28,7 +27,6 @@ from model.checks.assess import Checks, assess
 from model.checks.closeness import SCALES
 from model.checks.concerns import Concern
 from model.checks.importance import RELIABLE_K
-from model.checks.observations import all_draws
 from model.checks.steps import of_the_steps
 from model.checks.variation import REPLICATES
 from model.core.errors import AtlasError, Problem
@@ -37,10 +35,10 @@ from model.core.verdict import LIKELY, sides
 from model.fitting.fit import MAX_R_HAT, MIN_ESS
 from model.fitting.job import Job
 from model.fitting.outliers import APART
+from model.fitting.summary import all_draws
 from model.measures import MEASURES
 from model.pipeline import cache
-from model.pipeline.build import MEMORY_BYTES
-from model.pipeline.workers import run_all
+from model.pipeline.workers import run_all, slots_for
 
 LIBRARIES = ("numpy", "scipy", "numba")
 WITH_A_REFIT = 1.4  # times a fit's memory
@@ -71,8 +69,7 @@ def write_report(atlas: Atlas, out: Path, *, jobs: int | None = None) -> None:
         if entry.name in fitted
     ]
     problems = []
-    most = WITH_A_REFIT * max((job.memory for job, *_ in tasks), default=1)
-    slots = jobs or max(1, min(loky.cpu_count(), int(MEMORY_BYTES / most)))
+    slots = slots_for(jobs, (WITH_A_REFIT * job.memory for job, *_ in tasks))
     for (_, entry, _), result in run_all(partial(_checked, atlas.exact.cache, bundle.labels), tasks, slots):
         if isinstance(result, Exception):
             why = f"The checks could not be made: {str(result).rstrip('.') or type(result).__name__}."

@@ -22,6 +22,7 @@ from model.bundle.format import (
     file_digest,
 )
 from model.core.errors import AtlasError
+from model.core.names import labels_of
 from model.core.series import measure_of
 
 if TYPE_CHECKING:
@@ -104,8 +105,7 @@ class Bundle:
 
     @cached_property
     def labels(self) -> list[str]:
-        """For the analyst, who needs the id too."""
-        return [name if name == area else f"{name} ({area})" for area, name in self.names.items()]
+        return labels_of(self.names)
 
     @cached_property
     def groups(self) -> pd.DataFrame:

@@ -34,8 +34,8 @@ def estimates_table(
     A trend's rows are followed by those of its steps. Further columns are added where any series has them.
     `above` adds the probability that the ratio exceeds it, read from the percentiles.
     """
+    optional = (*OPTIONAL_COLUMNS, *PROPORTION_COLUMNS, *([] if above is None else [above_column(above)]))
     maps = [replace(one, areas=_further(one, above)) for one in _maps(bundle, entries)]
-    optional = (*OPTIONAL_COLUMNS, *PROPORTION_COLUMNS, *[above_column(above or 1)] * bool(above))
     columns = [*COLUMNS, *(name for name in optional if any(name in one.areas for one in maps))]
     columns += ["note"] * any(one.entry.remarks for one in maps)
     tables = [

@@ -8,12 +8,12 @@ import xarray as xr
 
 from model.checks.geweke import LEVEL, geweke_p
 from model.checks.goodness import Goodness, goodness
-from model.checks.observations import Observations, all_draws
+from model.checks.observations import Observations
 from model.checks.verdicts import Alternative, Reliability, reliability, sensitivity
 from model.config.fitting import VariancePrior
 from model.core.series import Floats
 from model.fitting.job import Job
-from model.fitting.summary import mapped
+from model.fitting.summary import all_draws, mapped
 from model.fitting.threads import one_thread
 
 

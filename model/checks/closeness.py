@@ -8,14 +8,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from model.core.series import Floats, Positions
-
-Singles = NDArray[np.float32]
+from model.core.series import Floats, Positions, Singles
 
 SCALES = 20
 SMALL_MAP = 200  # areas; up to here A is used as it is

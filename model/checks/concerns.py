@@ -38,7 +38,7 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
     if len(missing) > MISSING_SHARE * len(ids):
         yield Concern(
             f"{len(missing):,} of {len(ids):,} areas have no data, and so no estimate: "
-            f"{_listed([labels[area] for area in missing[:NAMED]], len(missing))}.",
+            f"{first_few([labels[area] for area in missing[:NAMED]], len(missing))}.",
             "Read the notes of `atlas check` on how the files were read.",
         )
     if goodness.count.sum() < FEW_CASES:
@@ -63,7 +63,7 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
         what = "The counts scatter less than chance would make them."
         yield Concern(what, "If they were shared out or smoothed, map the areas that they were counted in.")
 
-    ratio, apart = goodness.fitted / goodness.national, ids[goodness.areas].isin(entry.apart)
+    ratio, apart = goodness.ratio(goodness.fitted), ids[goodness.areas].isin(entry.apart)
     check = (
         "Check the population or follow-up, and the geocoding. Record what you find in an [[outlier]] block."
     )
@@ -127,12 +127,12 @@ def described(entry: Entry, goodness: Goodness, labels: Sequence[str], at: int) 
 def _named(entry: Entry, goodness: Goodness, labels: Sequence[str], areas: Mask) -> str:
     """The furthest from their expected counts first."""
     order = np.argsort(-np.abs(np.sqrt(goodness.count) - np.sqrt(goodness.national)))
-    return _listed(
+    return first_few(
         [described(entry, goodness, labels, at) for at in order[areas[order]][:NAMED]], areas.sum()
     )
 
 
-def _listed(first: list[str], total: int) -> str:
+def first_few(first: list[str], total: int) -> str:
     return "; ".join(first) + f"; and {total - len(first):,} more" * bool(total > len(first))
 
 

@@ -14,6 +14,7 @@ from model.core import binomial
 from model.core.events import Events
 from model.core.ranges import draw_within, log_range
 from model.core.series import Floats, Mask, Positions
+from model.fitting.summary import all_draws
 from model.measures.base import Measure, Rates
 
 DRAWS = 1000  # at most this many, evenly spaced
@@ -116,12 +117,6 @@ class Observations(Events):
             yield Block(
                 slice(first, last), by_area, self.lower[rows, None], self.upper[rows, None], mean, trials
             )
-
-
-def all_draws(fit: xr.DataTree, name: str) -> np.ndarray:
-    """A posterior variable with its chains end to end."""
-    values = fit["posterior"][name].to_numpy()
-    return values.reshape(-1, *values.shape[2:])
 
 
 def _thinned(fit: xr.DataTree, name: str) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import pdtr, pdtrc
 
 from model.bundle.format import Estimates
-from model.checks.concerns import FAR, NAMED, SMALL_P, Concern
+from model.checks.concerns import FAR, NAMED, SMALL_P, Concern, first_few
 from model.core.series import Series
 from model.core.trend import steps_of
 
@@ -31,9 +31,8 @@ def of_the_steps(series: Series, estimates: Estimates, labels: Sequence[str]) ->
                 )
             )
     if found:
-        named = "; ".join(text for _, text in sorted(found)[:NAMED])
-        more = f"; and {len(found) - NAMED:,} more" * (len(found) > NAMED)
+        named = first_few([text for _, text in sorted(found)[:NAMED]], len(found))
         yield Concern(
-            f"The trend smooths over a sudden rise or fall: {named}{more}.",
+            f"The trend smooths over a sudden rise or fall: {named}.",
             "Check the cases and populations of those years.",
         )

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from model.checks.closeness import Singles, forms
+from model.checks.closeness import forms
 from model.core.events import Events
 from model.core.ranges import at_one_ratio
-from model.core.series import Counts, Floats
+from model.core.series import Counts, Floats, Singles
 from model.fitting.threads import one_thread
 
 REPLICATES = 999

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import erf, gammaincc, ndtr
 
 from model.checks.importance import RELIABLE_K, smoothed_weights
-from model.checks.observations import all_draws
 from model.config.fitting import VariancePrior
 from model.core.errors import AtlasError
 from model.core.series import Floats
 from model.core.verdict import LIKELY, sides
-from model.fitting.summary import mapped
+from model.fitting.summary import all_draws, mapped
 from model.measures.base import Measure
 from model.sampler.problem import log_variance_density
 

@@ -16,7 +16,6 @@ REPLICATES = 999
 MAX_SHARE = 0.5  # of the expected cases, in a circle
 MAX_AREAS, MAX_AREAS_OVER_TIME = 500, 100  # in a circle, so that the work grows in step with the map
 LEVEL = 0.05
-STREAM = 19  # of a series' random numbers
 BATCH_CELLS = 2**24  # counts that are simulated at a time
 TIE = 1e-7
 

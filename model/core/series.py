@@ -18,6 +18,8 @@ from model.core.period import ALL_YEARS, Period
 Floats = NDArray[np.float64]
 Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Singles = NDArray[np.float32]
+Indices = NDArray[np.uint32]
 Sex = Literal["male", "female", "persons"]
 Event = str  # what is counted, as a plural in lower case
 RATIOS = {"diagnoses": "sir", "deaths": "smr"}

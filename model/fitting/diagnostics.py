@@ -12,10 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from model.core.cores import side_by_side
-from model.core.series import Floats, Positions
-
-Singles = NDArray[np.float32]
-Indices = NDArray[np.uint32]
+from model.core.series import Floats, Indices, Positions, Singles
 
 POSITION = np.uint64(2**29 - 1)  # the bits of a float64 that a float32 leaves empty
 NO_LAG = np.int64(0)  # numba would compile a function once more for each plain number that it is given

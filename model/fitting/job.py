@@ -20,7 +20,7 @@ from model.measures.base import Measure
 if TYPE_CHECKING:
     import xarray as xr
 
-FIT_STREAM, VARIATION_STREAM, GROUPS_STREAM = range(3)
+FIT_STREAM, VARIATION_STREAM, GROUPS_STREAM, CLUSTERS_STREAM = 0, 1, 2, 19
 SHARED_SETTINGS = ("chains", "draws", "rho", "rho_prior")  # those that change every measure's draws
 
 

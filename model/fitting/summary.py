@@ -44,14 +44,14 @@ def summarise_change(fit: xr.DataTree, *, above: float | None = None) -> pd.Data
 
 def prob_rising(fit: xr.DataTree, national: float, error: float, rng: np.random.Generator) -> Floats:
     """By area, given the ten-year slope of the whole map's log rate and its standard error."""
-    change = _draws(fit)
+    change = all_draws(fit, mapped(fit))
     return (change > np.exp(-rng.normal(national, error, (len(change), 1))).astype(np.float32)).mean(axis=0)
 
 
 @one_thread
 def _by_step(fit: xr.DataTree, above: float | None) -> pd.DataFrame:
-    constants, modes = fit["constant_data"], fit["posterior"]["modes"].to_numpy()
-    modes, basis = modes.reshape(-1, *modes.shape[2:]), constants["basis"].to_numpy().astype(np.float32)
+    constants, modes = fit["constant_data"], all_draws(fit, "modes")
+    basis = constants["basis"].to_numpy().astype(np.float32)
 
     def summarise_block(first: int) -> dict[str, np.ndarray]:
         few = modes[..., first : first + STEPS_BLOCK].copy()  # into the cache, where turning it is quick
@@ -73,7 +73,7 @@ def _joined(blocks: list[dict[str, np.ndarray]], index: pd.Index) -> pd.DataFram
 
 
 def summarise_map(fit: xr.DataTree, *, waves: bool = False, above: float | None = None) -> pd.DataFrame:
-    draws = _draws(fit)
+    draws = all_draws(fit, mapped(fit))
 
     def summarise_block(first: int) -> dict[str, np.ndarray]:
         ordered = draws[:, first : first + BLOCK].T.copy()
@@ -104,9 +104,10 @@ def summarise_covariates(fit: xr.DataTree, per: Sequence[float] | float = 1) -> 
     return pd.DataFrame(summarise_sorted(np.sort(np.exp(np.clip(effects.T, -300, 300)))), names)
 
 
-def _draws(fit: xr.DataTree) -> NDArray[np.float32]:
-    ratio = fit["posterior"][mapped(fit)].to_numpy()
-    return ratio.reshape(-1, ratio.shape[-1])
+def all_draws(fit: xr.DataTree, name: str) -> np.ndarray:
+    """A posterior variable with its chains end to end."""
+    values = fit["posterior"][name].to_numpy()
+    return values.reshape(-1, *values.shape[2:])
 
 
 def _quantiles(ordered: NDArray[np.floating], levels: Floats) -> Floats:

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from model.clusters.kernels import log_ratio
-from model.clusters.scan import LEVEL, MAX_SHARE, STREAM, Chance, Cluster, Scan
+from model.clusters.scan import LEVEL, MAX_SHARE, Chance, Cluster, Scan
 from model.core.errors import AtlasError
 from model.core.series import Counts, CountsOverTime, Floats, Series
-from model.fitting.job import Job
+from model.fitting.job import CLUSTERS_STREAM, Job
 from model.fitting.summary import summarise
 from model.inquiry.excess import TAIL, Detectable, Excess
 from model.inquiry.place import Place
@@ -77,7 +77,7 @@ def answer(project: Project, selection: Selection, place: Place, max_share: floa
         raise AtlasError.of(what, "Give fewer areas, or a shorter distance.")
 
     [job] = jobs_of(replace(project.study, series=(series,)), project.config)
-    rng, scan = job.random(STREAM), Scan.of(counts, job.centroids, max_share)
+    rng, scan = job.random(CLUSTERS_STREAM), Scan.of(counts, job.centroids, max_share)
     map_ratio = scan.cases / counts.expected.sum()
 
     def strength(count: float) -> float:

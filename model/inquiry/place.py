@@ -1,6 +1,5 @@
 """The areas that an inquiry is about."""
 
-import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,10 +8,10 @@ import numpy as np
 import shapely
 from pyproj import Geod, Transformer
 
-from model.core.errors import AtlasError, Findings
+from model.core.errors import AtlasError
+from model.core.names import positions_of
 from model.core.series import Positions
-from model.core.text import listed, name_key
-from model.geography.plane import LONGITUDE_LATITUDE, to_equal_area
+from model.geography.plane import LONGITUDE_LATITUDE, centroids, to_equal_area
 
 EARTH = Geod(ellps="WGS84")
 
@@ -26,27 +25,7 @@ class Place:
 
 
 def named(areas: gpd.GeoDataFrame, wanted: Sequence[str]) -> Place:
-    """Each text is an id or a name, or several with commas between."""
-    known: dict[str, list[int]] = {}
-    for at, name in enumerate(areas["name"]):
-        known.setdefault(name_key(name), []).append(at)
-
-    def find(text: str) -> list[int]:
-        return [areas.index.get_loc(text)] if text in areas.index else known.get(name_key(text), [])
-
-    findings, chosen = Findings(), []
-    for whole in map(str.strip, wanted):
-        for text in [whole] if find(whole) else [part.strip() for part in whole.strip(",").split(",")]:
-            chosen += (found := find(text))
-            if not found:
-                close = difflib.get_close_matches(text, [*areas["name"], *areas.index], n=1)
-                remedy = f"Did you mean `{close[0]}`?" if close else f"Ids are like `{areas.index[0]}`."
-                findings.refuse(f"No area has the id or name `{text}`.", remedy, place="--area")
-            elif found[1:]:
-                remedy = f"Give one of their ids: {listed(areas.index[found], 12)}."
-                findings.refuse(f"{len(found)} areas are named `{text}`.", remedy, place="--area")
-    findings.raise_problems()
-    return Place(np.unique(chosen))
+    return Place(np.unique(positions_of(areas["name"], wanted)))
 
 
 def around(areas: gpd.GeoDataFrame, point: tuple[float, float], distance: float) -> Place:
@@ -54,7 +33,7 @@ def around(areas: gpd.GeoDataFrame, point: tuple[float, float], distance: float)
     if not 0 < distance < np.inf:
         raise AtlasError.of("The distance must be above 0.", place="--distance")
     plane, (x, y) = to_equal_area(areas.geometry), point
-    centres = shapely.get_coordinates(shapely.centroid(plane.to_numpy()))
+    centres = centroids(areas)
     order = "Give the longitude first, then the latitude, in degrees."
     if plane.crs is None:
         spot, order = shapely.Point(point), "Give x, then y, in the units of the boundary file."

@@ -1,4 +1,4 @@
-"""Each measure is one file here, with one subclass of `Measure`. Nothing else asks which measure it has."""
+"""Each measure is one file here, with one subclass of `Measure`."""
 
 import pkgutil
 from importlib import import_module

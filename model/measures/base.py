@@ -86,7 +86,7 @@ class Measure(ABC, Generic[Data]):
 
     @abstractmethod
     def problem(self, edges: Positions, settings: ModelSettings, apart: Mask) -> "FieldModel":
-        """Without the rows of the areas in `apart`."""
+        """In which the counts of the areas in `apart` say nothing of their neighbours' levels."""
 
     @abstractmethod
     def posterior(self, draws: "Draws") -> tuple[dict[str, Any], Floats]:

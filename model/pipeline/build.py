@@ -22,14 +22,12 @@ from model.geography.plane import centroids
 from model.pipeline import cache
 from model.pipeline.estimates import entry_of, estimates_of
 from model.pipeline.words import Words
-from model.pipeline.workers import cluster, run_all
+from model.pipeline.workers import cluster, run_all, slots_for
 from model.pipeline.workspace import Outcome, Record, Workspace, program
 from model.sources.study import Study
 
 if TYPE_CHECKING:
     import xarray as xr
-
-MEMORY_BYTES = 8 * 2**30  # by default, no more series run at once than fit in this
 
 
 @dataclass(frozen=True)
@@ -175,15 +173,15 @@ def _finish_all(
 ) -> Generator[tuple[Job, _Finished | Exception], None, None]:
     if not jobs:
         return
-    room = max(1, MEMORY_BYTES // max(job.memory for job in jobs))
+    sizes = [job.memory for job in jobs]
     if options.scheduler is None:
         cores = options.jobs or loky.cpu_count()
-        finish = partial(_fit_and_summarise, store, Job.fit, cores / sum(job.memory for job in jobs))
-        yield from run_all(finish, jobs, options.jobs or min(cores, room))
+        finish = partial(_fit_and_summarise, store, Job.fit, cores / sum(sizes))
+        yield from run_all(finish, jobs, slots_for(options.jobs, sizes))
         return
     with cluster(options.scheduler) as client:
         # Only the sampling is sent away. A thread here waits for each fit, then stores and summarises it.
-        slots = options.jobs or min(max(2 * sum(client.nthreads().values()), 16), room)
+        slots = slots_for(options.jobs, sizes, max(2 * sum(client.nthreads().values()), 16))
         yield from run_all(
             partial(_fit_and_summarise, store, partial(_fit_on, client), 0), jobs, slots, threads=True
         )

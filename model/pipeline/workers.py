@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -18,7 +18,13 @@ from model.core.errors import AtlasError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+MEMORY_BYTES = 8 * 2**30  # by default, no more series run at once than fit in this
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def slots_for(jobs: int | None, sizes: Iterable[float], cores: int | None = None) -> int:
+    """`jobs`, or else one for each core as far as memory allows. `sizes` are in bytes."""
+    return jobs or max(1, min(cores or loky.cpu_count(), int(MEMORY_BYTES / max(sizes, default=1))))
 
 
 def run_all(

@@ -59,7 +59,8 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
     atlas.fit(jobs=options.jobs, scheduler=options.scheduler, progress=options.progress)
     with atlas.exact.locked():
         source = exact = Bundle.open(atlas.exact.bundle)
-        protection, costs, concerns = message("public_counts"), {}, review(atlas, exact, options.jobs)
+        concerns = review(atlas, exact, None if options.scheduler else options.jobs)  # it runs here
+        protection, costs = message("public_counts"), {}
         if not privacy.counts_are_public:
             workspace = Workspace(atlas.work / "public")
             if workspace.is_current(atlas.inputs):
@@ -81,7 +82,8 @@ def publish(atlas: Project, out: Path, options: RunOptions, *, without_failed: b
         held_back = tuple(entry for entry in source.manifest.series if entry.status != "ready")
         record = atlas.exact.record()
         bundle = _install(source, out, protection, record.site, coarse=not privacy.counts_are_public)
-        atlas.exact.keep(record)
+        with suppress(OSError):  # the edition is out, and the record only saves time
+            atlas.exact.keep(record)
         return Publication(bundle, costs, concerns, held_back)
 
 
@@ -129,7 +131,8 @@ def _check_destination(out: Path, atlas: Project) -> None:
         raise AtlasError.of(
             "This is not a bundle, so it is left as it is.", "Choose a new or empty folder.", file=out
         )
-    if (out / INDEX).exists() and not site_folders(out):
+    page = (out / INDEX).read_bytes() if (out / INDEX).exists() else None
+    if page is not None and not any(folder.name.encode() in page for folder in site_folders(out)):
         raise AtlasError.of(
             "The atlas's page would replace this file.", "Move or rename it.", file=out / INDEX
         )

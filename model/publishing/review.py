@@ -20,7 +20,7 @@ from model.fitting.fit import predicted, release
 from model.fitting.job import Job, digest
 from model.pipeline import cache
 from model.pipeline.project import Project
-from model.pipeline.workers import run_all
+from model.pipeline.workers import run_all, slots_for
 from model.study.decisions import decisions_for
 
 SERIES_PER_WORKER = 8  # fewer take less time to review than a process takes to start
@@ -55,7 +55,8 @@ def _review_all(atlas: Project, exact: Bundle, jobs: int | None) -> dict[SeriesN
     tasks = [(atlas.job(fitted[entry.name]), entry) for entry in exact.ready if entry.name in fitted]
     reviews = {}
     work = partial(_review, atlas.exact.cache, exact.labels)
-    for (job, entry), result in run_all(work, tasks, 1 if len(tasks) < SERIES_PER_WORKER else jobs):
+    slots = 1 if len(tasks) < SERIES_PER_WORKER else slots_for(jobs, (job.memory for job, _ in tasks))
+    for (job, entry), result in run_all(work, tasks, slots):
         if isinstance(result, Exception):
             raise result
         reviews[job.series.name] = result

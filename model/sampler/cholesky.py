@@ -4,9 +4,8 @@ A factor is an (entry, LANES) array laid out by a `Pattern`, with each diagonal 
 The solves take any number of factors and vectors, end to end.
 """
 
-from model.core.series import Floats, Positions
+from model.core.series import Floats, Indices, Positions
 from model.sampler.lanes import add_to, kernel, load, log, splat, sqrt, store, where_positive
-from model.sampler.pattern import Indices
 
 
 @kernel

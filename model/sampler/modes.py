@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from model.core.series import Floats
+from model.core.series import Floats, Indices
 from model.core.trend import MOST_MODES
 from model.sampler.lanes import add_to, kernel, load, splat, store, zeros
 from model.sampler.likelihoods import Likelihood
-from model.sampler.pattern import Indices
 from model.sampler.problem import OverTime
 
 BLOCK = 4096  # cells at a time, so that their values never leave the processor's cache

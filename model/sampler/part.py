@@ -15,12 +15,11 @@ from scipy.special import expit
 
 from model.core.cores import side_by_side
 from model.core.errors import AtlasError
-from model.core.series import Floats
+from model.core.series import Floats, Indices
 from model.sampler import cholesky
 from model.sampler.bend import Bend
 from model.sampler.field import field_for
 from model.sampler.lanes import LANES, add_to, kernel, load, splat, store, zeros
-from model.sampler.pattern import Indices
 from model.sampler.problem import FieldModel
 
 WORTH_A_THREAD = 30_000  # entries in a factor

@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from model.core.errors import AtlasError
-from model.core.series import Positions
+from model.core.series import Indices, Positions
 from model.sampler.lanes import kernel
-
-Indices = NDArray[np.uint32]
 
 PANEL_WIDTH = 24  # a panel of this many columns stays in the processor's cache
 MAX_UPDATES = 1_000_000_000  # 4 GB of indices; a flat map of 250,000 areas needs about a tenth

@@ -82,3 +82,8 @@ def test_amounts():
 def test_a_rate_says_its_ages():
     entry = Entry(name=SeriesName("sir", "Lung", "male", ""), national=National(rate=24.31, ages="15+"))
     assert wording.national_figures(entry) == [("24.3", "per 100,000 aged 15+, age-standardised")]
+
+
+def test_a_number_of_people_is_rounded_once():
+    assert wording.shown_amount(np.array([12.46, -12.46, 9.94, 0.26])).tolist() == [12, -12, 9.9, 0.3]
+    assert [wording.amount(x) for x in (12.46, 3.0, 1234.6)] == ["12", "3", "1,235"]

@@ -22,7 +22,8 @@ REFERENCE_MODEL: Row = {
     "proportion_prior": {"inverse_gamma": (1, 0.01)},
     "outliers": "smooth",
 }
-PEER_DRAWS = {simulate.PROSTATE.name: 12_000}  # NUTS moves rho slowly where the data are weak
+# Where the data are weak, a usual run's spreads have a Monte Carlo error as large as their pass mark.
+LONGER = {simulate.PROSTATE.name: 12_000}
 
 
 def shipped() -> list[Case]:
@@ -64,11 +65,11 @@ def rows(quick: bool, folder: Path | None, python: Path | None) -> Iterator[Row]
         if reference is None:
             if python is None:
                 continue
-            reference, run = case.peer_reference(python, PEER_DRAWS.get(case.name, 2500))
+            reference, run = case.peer_reference(python, LONGER.get(case.name, 2500))
         ess = min(reference.areas["ess_bulk"].min(), reference.parameters["ess_bulk"].min())
         about = {"case": case.name, "areas": len(reference.areas), "NUTS ESS": int(ess)}
         yield (
             about
             | {"divergences": run.get("divergences", 0)}
-            | compare(case.fit(**REFERENCE_MODEL), reference)
+            | compare(case.fit(draws=LONGER.get(case.name, 1000), **REFERENCE_MODEL), reference)
         )

@@ -99,3 +99,43 @@ def test_numbers_of_people_are_in_the_card_the_table_and_the_map(reader, publish
     reader.sees("#panel thead", "Diagnoses a year")
     assert "= 50" in page.evaluate("written")
     assert reader.download("This map as an image").suggested_filename.endswith("-map.png")
+
+
+def test_circles_are_named_for_each_map_and_go_when_the_first_has_none(reader):
+    page = reader.record_writing().open("cancer=Lung&measure=sir&show=number&cancer2=Screening").page
+    reader.sees("#shading-note", "Second map. Circles are modelled")
+    reader.press("Trend in diagnoses")
+    reader.sees("#heading", "trend")
+    page.evaluate("written.length = 0")
+    page.locator("#second-map .leaflet-control-zoom-in").click()
+    eventually(lambda: reader.query("box") is not None, True)
+    assert not [text for text in page.evaluate("written") if str(text).startswith("= ")]
+
+
+def test_the_chart_over_time_comes_back_after_another_map(reader):
+    page = reader.open(f"cancer=Lung&measure=sir_change&pin={AREA}").page
+    lines = page.locator("#time .scatterlayer .trace")
+    expect(lines).to_have_count(4)
+    reader.press("Table", "tab")
+    for measure, heading in (("Diagnoses", "Lung: diagnoses"), ("Trend in diagnoses", "Lung: trend")):
+        reader.press(measure)
+        reader.sees("#heading", heading)
+    reader.press("Charts", "tab")
+    expect(lines).to_have_count(4)
+
+
+def test_back_and_forward_pass_through_two_maps_in_one(reader):
+    page = reader.open(f"cancer=Lung&measure=sir&show=pair&cancer2=Screening&pin={AREA}").page
+    reader.press("Stop comparing")
+    for move, pairs in ((page.go_back, 1), (page.go_forward, 0)):
+        move()
+        expect(page.locator("#legend .pairs")).to_have_count(pairs)
+
+
+def test_waves_that_fail_to_load_say_so_and_can_be_tried_again(reader):
+    reader.page.route("**/waves.json", lambda route: route.abort())
+    reader.open(f"cancer=Lung&measure=sir&pin={AREA}").sees("#wave-note", "could not be loaded")
+    reader.page.unroute("**/waves.json")
+    reader.press("Try again")
+    expect(reader.page.locator("#wave .scatterlayer .trace").first).to_be_attached()
+    reader.forgive("ERR_FAILED")

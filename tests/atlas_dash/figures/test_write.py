@@ -177,7 +177,7 @@ def test_areas_are_found_by_id_or_name(tmp_path):
     with pytest.raises(AtlasError) as refusal:
         write_figures(bundle, tmp_path / "out", areas=["Newtown", "Saint", "Newtwon", "Oz"])
     twice, partly, slip, unknown = map(str, refusal.value.problems)
-    assert "0001, 0002" in twice and "Saint-Étienne (0000)" in partly and "`Oz`" in unknown
+    assert "0001 and 0002" in twice and "Saint-Étienne (0000)" in partly and "`Oz`" in unknown
     assert "Did you mean: Newtown (0001)" in slip
     assert not (tmp_path / "out").exists()
 

@@ -12,12 +12,12 @@ from scipy.special import logsumexp
 from model.checks import verdicts
 from model.checks.assess import assess
 from model.checks.goodness import goodness
-from model.checks.observations import Observations, all_draws
+from model.checks.observations import Observations
 from model.config.fitting import ModelSettings
 from model.core.errors import AtlasError
 from model.core.series import Counts, Series, SeriesName
 from model.fitting.job import Job
-from model.fitting.summary import summarise
+from model.fitting.summary import all_draws, summarise
 from model.geography.plane import centroids
 from model.measures.base import PRIORS
 from model.measures.ehr import Excess

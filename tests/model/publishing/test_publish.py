@@ -235,6 +235,14 @@ def test_the_users_own_index_page_is_not_replaced(tmp_path):
     assert (tmp_path / "out/index.html").read_text() == "Welcome"
 
 
+def test_nor_is_one_that_has_taken_the_place_of_the_atlass(tmp_path):
+    atlas = Atlas(write_atlas(tmp_path / "in"))
+    atlas.publish(tmp_path / "out", jobs=1)
+    (tmp_path / "out/index.html").write_text("Welcome")
+    with pytest.raises(AtlasError, match="would replace this file"):
+        atlas.publish(tmp_path / "out")
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "manifest.json").write_text('{"format": "cancer-atlas-bundle", "version": 99}')
     with pytest.raises(AtlasError, match=r"version 99.*Upgrade"):
