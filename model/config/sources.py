@@ -113,14 +113,16 @@ class Population(Table):
     absent_as_zero: bool = False
     """Reads an area or stratum without a row as having no residents. Otherwise it stops the run."""
 
+    @model_validator(mode="after")
+    def _sheets_are_named_once(self) -> Self:
+        if self.sheet_by_sex and any(part.sheet or "sex" in (part.model_extra or ()) for part in self.parts):
+            raise ValueError("give sheets and sexes in `sheet_by_sex` or in `parts`, not both")
+        return self
+
     @property
     def pieces(self) -> tuple[Part, ...]:
-        return (
-            tuple(
-                Part.model_validate({"sheet": sheet, "sex": sex}) for sex, sheet in self.sheet_by_sex.items()
-            )
-            or super().pieces
-        )
+        sheets = [{"sheet": sheet, "sex": sex} for sex, sheet in self.sheet_by_sex.items()]
+        return tuple(part.model_copy(update=sheet) for part in super().pieces for sheet in sheets or [{}])
 
     def remedy_for_sheets(self, sheets: list[str]) -> str:
         by_sex = toml_value({"male": sheets[0], "female": sheets[1]})

@@ -27,7 +27,8 @@ def sex_of(text: str) -> int | None:
 def sexes(rows: Rows[Any], column: str = "sex", *, unknown_ok: bool = False) -> NDArray[np.int8]:
     """MALE, FEMALE, PERSONS (positions in SEXES) or UNKNOWN_SEX."""
     labels, codes = rows.distinct(column)
-    own = {spelling_key(code): sex_of(sex) for code, sex in rows.section.codes("sex_codes", labels).items()}
+    known = (text for text in labels if sex_of(text) != UNKNOWN_SEX)  # 9 goes with any coding of the sexes
+    own = {spelling_key(code): sex_of(sex) for code, sex in rows.section.codes("sex_codes", known).items()}
     meanings = [own.get(spelling_key(text.removesuffix(".0")), sex_of(text or "unknown")) for text in labels]
     values = np.array([UNKNOWN_SEX if sex is None else sex for sex in meanings], np.int8)
     unread = np.array([sex is None or (sex == UNKNOWN_SEX and not unknown_ok) for sex in meanings], bool)
