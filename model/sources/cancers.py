@@ -26,8 +26,8 @@ class Definition:
     for_deaths: tuple[str, ...] = ()  # further codes, which death certificates use for it
 
 
-# docs/cancer-groups.md gives the sources.
 RARE_SKIN = "C44R"  # our code for C44 that is known to be neither basal nor squamous cell carcinoma
+# docs/cancer-groups.md gives the sources.
 SHIPPED = {
     phrase("All cancers"): Definition(
         ("C00-C43", "C45-C97", "D45-D46", "D47.1", "D47.3-D47.5", RARE_SKIN), years=5, for_deaths=("C44",)
@@ -56,7 +56,7 @@ UNNAMED = phrase("Cancer")
 MAX_CODES = 5_000
 
 _CODE = r"[A-Z]\d[0-9A-Z]{1,5}"  # ICD-10-CM has letters after the first digit too
-_LABEL = re.compile(r"(?<=\d)[\s:–-]+[^\W\d]{3}\D*$")  # as in "C34.1 Upper lobe"
+_LABEL = re.compile(r"(?<=\d)(\.[-–])?[\s:–-]+[^\W\d]{3}\D*$")  # as in "C34.1 Upper lobe"
 _EVERYTHING = re.compile(r"(all|total)((invasive|malignant)?(cancers?|sites?|types?|neoplasms|tumou?rs).*)?")
 
 
@@ -110,14 +110,20 @@ def read_coding(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     return Coding((group.name,), np.zeros(len(rows), np.int64), (group,), np.eye(1, dtype=bool))
 
 
-def _group(cancer: Cancer, members: Mask, shipped: Definition | None = None) -> Group:
-    periods = tuple(sorted(set(cancer.periods)))
-    sexes, icd10 = tuple(dict.fromkeys(cancer.sexes)), shipped.icd10 if shipped else cancer.icd10
-    return Group(cancer.name, members, sexes, periods, shipped, bool(cancer.sexes), icd10)
+def _group(
+    cancer: Cancer, members: Mask, shipped: Definition | None = None, icd10: tuple[str, ...] = ()
+) -> Group:
+    sexes, periods = tuple(dict.fromkeys(cancer.sexes)), tuple(sorted(set(cancer.periods)))
+    return Group(cancer.name, members, sexes, periods, shipped, bool(cancer.sexes), icd10 or cancer.icd10)
+
+
+def shown_code(code: str) -> str:
+    return "C44 (M > 8110)" if code == RARE_SKIN else code
 
 
 def _bare(code: str) -> str:
-    return re.sub(r"[.,\s*†]|(?<=\d)(\.?X|\.-)$", "", code.upper())
+    """Without punctuation, or the `X` or `.-` that stands for any fourth character."""
+    return re.sub(r"(?<=\d)(\.?X|\.[-–])(?=$|[-–])|[.,]", "", re.sub(r"[\s*†]", "", code.upper()))
 
 
 def in_ranges(codes: Sequence[str], ranges: Sequence[str]) -> Mask:
@@ -159,7 +165,9 @@ def _by_code(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
             remedy = f"Add `icd10 = [...]`, or use a shipped name: {', '.join(SHIPPED)}."
             rows.findings.refuse(f"`{cancer.name}` has no codes.", remedy, place="cancer")
         elif (members := in_ranges(codes, ranges)).any() or cancers:
-            groups.append(_group(cancer, members, shipped))
+            rare_skin = RARE_SKIN in codes and "C44" not in ranges
+            shown = tuple(shown_code(text) for text in ranges if text != RARE_SKIN or rare_skin)
+            groups.append(_group(cancer, members, shipped, shown))
     if not any(group.members.any() for group in groups):
         what = "None of the codes is in a cancer group."
         remedy = "They must be ICD-10, like C18.0. Names of cancers belong in a `cancer` column."
@@ -204,12 +212,6 @@ def _refuse_topography(rows: Rows, codes: Sequence[str]) -> None:
 
 def _by_name(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
     labels, at = rows.distinct("cancer")
-    renamed = {name_key(theirs): ours for theirs, ours in rows.section.cancer_names.items()}
-    if absent := sorted(renamed.keys() - set(map(name_key, labels))):
-        rows.refuse_table(
-            f"`cancer_names` has `{absent[0]}`, which is not here.", f"It has: {listed(labels, 20)}."
-        )
-    labels = labels.map(lambda text: renamed.get(name_key(text), text))
     spellings = usual_spellings(labels, at)
     position = {name: n for n, name in enumerate(sorted(spellings))}
     codes = tuple(spellings[name] for name in position)
@@ -230,8 +232,14 @@ def _by_name(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
                 rows.refuse_table(f"There is no cancer `{name}`.", remedy)
         return np.isin(list(position), [name_key(name) for name in names])
 
+    def is_everything(name: str) -> bool:
+        """ALL is acute lymphoblastic leukaemia where a block contains it, or beside the other leukaemias."""
+        contained = any(spelling_key(part) == "all" for cancer in cancers for part in cancer.contains)
+        leukaemia = contained or (name.isupper() and not position.keys().isdisjoint(("aml", "cll", "cml")))
+        return bool(_EVERYTHING.fullmatch(key := spelling_key(name))) and not (key == "all" and leukaemia)
+
     includes = np.eye(len(codes), dtype=bool)
-    everything = np.array([bool(_EVERYTHING.fullmatch(spelling_key(name))) for name in codes]) & aggregated
+    everything = np.array([is_everything(name) for name in codes]) & aggregated
     declared = {name_key(cancer.name) for cancer in cancers if "contains" in cancer.model_fields_set}
     for name, n in position.items():
         if everything[n] and name not in declared and not everything.all():
@@ -245,7 +253,7 @@ def _by_name(rows: Rows, cancers: Sequence[Cancer]) -> Coding:
                 includes[position[name_key(cancer.name)]] |= find(cancer.contains)
             else:
                 members |= find(cancer.contains)
-        elif not cancer.contains and _EVERYTHING.fullmatch(spelling_key(cancer.name)):
+        elif not cancer.contains and is_everything(cancer.name):
             members = np.ones(len(codes), bool)
         else:
             members = find(cancer.contains or [cancer.name])

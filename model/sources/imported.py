@@ -126,7 +126,7 @@ def _whole_proportion(reference: float) -> float | None:
 
 
 def _read(section: ImportedEstimates, findings: Findings) -> Rows:
-    rows = read_table(section, findings, (), OPTIONAL)
+    rows = read_table(section, findings, (), OPTIONAL, cancer_columns=("cancer", ATLAS_NAMES["cancer"]))
     theirs = {name: ours for ours, name in ATLAS_NAMES.items() if name in rows and ours not in rows}
     rows = replace(rows, frame=rows.frame.rename(columns=theirs | ({} if "p50" in rows else RATES)))
     if not any(set(needed) <= set(rows.frame) for needed in (REQUIRED, RATES.values())):

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from model.core.errors import AtlasError, Findings
 from model.core.series import Mask
-from model.core.text import listed, spelling_key
+from model.core.text import listed, name_key, spelling_key
 from model.tables.formats import TOP_ROWS, open_grids, reading
 from model.tables.header import column_positions, find_header, side_by_side
 from model.tables.rows import PART, File, Rows, as_text, cell_text
@@ -32,11 +32,14 @@ def read_table(
     *,
     others: str | None = None,
     across: Callable[[list[str]], str] | None = None,
+    blank_is_value: Sequence[str] = (),
+    cancer_columns: Sequence[str] = ("cancer",),
 ) -> Rows[File]:
     """Read the named columns, and under the file's own names any others that match the pattern `others`.
 
     Titles, blank rows, total rows and footers are dropped. Where tables stand side by side, `across` says
-    which column their headings are. Raises AtlasError if nothing can be read.
+    which column their headings are. The section's `missing` values become blanks, or `NA` in the columns
+    `blank_is_value`. Its `cancer_names` apply to `cancer_columns`. Raises AtlasError if nothing can be read.
     """
     wanted = {name: section.columns.get(name, name) for name in (*required, *optional)}
     named = {*section.constants, *(name for part in section.pieces for name in part.model_extra or ())}
@@ -70,8 +73,24 @@ def read_table(
     frames = [rows.frame.set_axis(rows.frame.index + PART * at) for at, rows in enumerate(parts)]
     frame = pd.concat(frames) if len(parts) > 1 else parts[0].frame
     for name in section.missing.keys() & set(frame):
-        frame[name] = blank(frame[name], section.missing[name])
-    return replace(parts[0], section=section, frame=frame, origins=tuple(rows.origins[0] for rows in parts))
+        frame[name] = blank(frame[name], section.missing[name], "NA" * (name in blank_is_value))
+    rows = replace(parts[0], section=section, frame=frame, origins=tuple(rows.origins[0] for rows in parts))
+    return _with_cancer_names(rows, cancer_columns)
+
+
+def _with_cancer_names(rows: Rows[File], columns: Sequence[str]) -> Rows[File]:
+    renamed = {name_key(theirs): ours for theirs, ours in getattr(rows.section, "cancer_names", {}).items()}
+    if not renamed:
+        return rows
+    if not (column := next((name for name in columns if name in rows), None)):
+        rows.note("`cancer_names` has no effect, since no `cancer` column is read.")
+        return rows
+    labels, at = rows.distinct(column)
+    if absent := sorted(renamed.keys() - set(map(name_key, labels))):
+        what = f"`cancer_names` has `{absent[0]}`, which is not here."
+        rows.refuse_table(what, f"It has: {listed(labels, 20)}.")
+    names = pd.array([renamed.get(name_key(text), text) for text in labels], "str")
+    return replace(rows, frame=rows.frame.assign(**{column: names[at]}))
 
 
 def _read_part(
@@ -139,15 +158,17 @@ def _labelled(column: pd.Series, labels: dict[Any, str] | None, *, is_id: bool) 
     return column.astype(object).mask(column.isin(labels), column.map(labels))
 
 
-def blank(column: pd.Series, placeholders: Sequence[Cell]) -> pd.Series:
-    """`099` is 99, and a date may be written with or without its dashes."""
+def blank(column: pd.Series, placeholders: Sequence[Cell], word: str = "") -> pd.Series:
+    """Put `word` for the placeholders. `099` is 99, and a date may be written with or without its dashes."""
 
     def plain(value: object) -> str:
         return re.sub(r"(?<=\d)-|^0+(?=\d)|\.0+$", "", cell_text(value))
 
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     found = np.isin([plain(value) for value in distinct], [plain(value) for value in placeholders])
-    return column.mask(found[codes], None if column.dtype.kind in "iufM" else "")
+    if column.dtype.kind not in "iufM":
+        return column.mask(found[codes], word)
+    return column.astype(object).mask(found[codes], word) if word else column.mask(found[codes], None)
 
 
 def _clean(column: pd.Series) -> Any:
