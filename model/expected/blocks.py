@@ -110,8 +110,12 @@ def plan_series(
     zeros_absent: bool,
     file: Path,
     findings: Findings,
+    heading: str = "[[cancer]]",
 ) -> Iterator[Plan]:
-    """`zeros_absent` says that a block without rows has no cases, rather than no data."""
+    """`zeros_absent` says that a block without rows has no cases, rather than no data.
+
+    `heading` is the section of the config in which the groups' sexes and periods are set.
+    """
     possible = _possible(blocks) if zeros_absent else blocks.present
     first, last = np.array(blocks.spans).T
     for group in groups:
@@ -131,10 +135,14 @@ def plan_series(
                 spans = [blocks.spans[at] for at in np.flatnonzero(chosen.any(axis=(0, 1)))]
                 years = {year for span in spans for year in span.years}
                 name = SeriesName(measure, group.name, sex, str(period))
-                if seen.any() and not (set(period) <= years and _disjoint(chosen, blocks.spans)):
+                if not (group.sexes or chosen.any()) and seen[PERSONS, during].any():
+                    findings.note(f"{name} has no map, since the rows for those years are for persons.")
+                    continue
+                of_each_sex = chosen[:, :PERSONS] | chosen[:, PERSONS:]
+                if seen.any() and not (set(period) <= years and _disjoint(of_each_sex, blocks.spans)):
                     held = listed(SEXES[at] for at in np.flatnonzero(seen.any(axis=1)))
                     when = listed(map(str, spans_seen), 12) or "no named period"
-                    remedy = f"It has {held}, for {when}: change `sexes` or `periods` under [[cancer]]."
+                    remedy = f"It has {held}, for {when}: change `sexes` or `periods` under {heading}."
                     findings.refuse(f"Its rows do not add up to {name}.", remedy, file=file)
                     continue
                 if years and len(years) <= period.last - period.first:
@@ -151,7 +159,11 @@ def _possible(blocks: Blocks) -> Mask:
     sexes[:, [MALE, FEMALE]] = sexed[:, None]
     sexes[:, PERSONS] |= ~sexed
     spans = np.any(blocks.present, axis=1) | _disjoint(np.ones((1, 1, len(blocks.spans)), bool), blocks.spans)
-    return sexes[:, :, None] & spans[:, None, :]
+    # Where a code has rows for a span, they say whether it is given by sex, for persons, or both.
+    by_sex, persons = blocks.present[:, :PERSONS].any(axis=1), blocks.present[:, PERSONS]
+    shown = np.stack([by_sex, by_sex, persons], axis=1)
+    sexes[:, PERSONS] &= ~sexed | ~(by_sex & ~persons).any(axis=1)
+    return np.where((by_sex | persons)[:, None], shown, sexes[:, :, None] & spans[:, None, :])
 
 
 def _disjoint(chosen: Mask, spans: list[Period]) -> bool:

@@ -9,47 +9,62 @@ from model.core.errors import AtlasError, Findings
 from model.core.messages import Message, message
 from model.core.period import Period
 from model.core.series import Basis, National, Proportions, Series, SeriesName
-from model.core.text import listed
+from model.expected.blocks import Blocks, plan_series
 from model.geography.map import Geography
 from model.measures.proportion import Proportion
+from model.sources.cancers import Group
 from model.sources.cases import CaseList
+from model.sources.coverage import Coverage
 from model.sources.indicators import FIGURES, from_cases, from_table
 from model.sources.ledger import Account
 from model.sources.sexes import PERSONS, SEXES
-from model.sources.strata import AGE, YEARS, spans_in
+from model.sources.strata import AGE, spans_in
 
 PRIOR_TRIALS = 2  # at the overall proportion, added to each stratum so that none is 0 or 1
 
 
 def indicator_series(
-    section: Indicator, geography: Geography, cases: CaseList | None, findings: Findings
+    section: Indicator, geography: Geography, cases: CaseList | None, coverage: Coverage, findings: Findings
 ) -> tuple[list[Series], Account]:
+    usual: tuple[Period, ...] = ()
+    file, years = section.file, set[Period]()
     if section.column:
         cells, ledger, usual = from_cases(section, cases, findings)
+        assert cases
+        # A year without a case is still a year of the list.
+        years = {Period(year, year) for period in (cases.years, *usual) for year in period.years}
+        file = cases.section.file
     else:
         cells, ledger = from_table(section, geography, findings)
-        spans = spans_in(cells[ledger.kept])[0]
-        longer = tuple(span for span in spans if span.first < span.last)
-        usual = longer or tuple(Period(first.first, spans[-1].last) for first in spans[:1])
-    held = [SEXES[sex] for sex in np.unique(cells["sex"][ledger.kept])]
-    series, asked = [], np.zeros(len(cells), bool)
-    for period in section.periods or usual:
-        during = (period.first <= cells[YEARS[0]]) & (cells[YEARS[1]] <= period.last) & ledger.kept
-        whole = during & (cells[YEARS] == list(period)).all(axis=1)
-        for sex in section.sexes or (held if len(held) == 1 else [SEXES[PERSONS]]):
-            chosen = (whole if whole.any() else during) & (
-                (cells["sex"] == SEXES.index(sex)) | (sex == "persons")
-            )
-            name = SeriesName(Proportion.code, section.name, sex, str(period))
-            if not cells["trials"][chosen].sum():
-                remedy = f"It has {listed(held)}, for {listed(map(str, usual)) or 'no named period'}."
-                raise AtlasError.of(f"There are no trials for {name}.", remedy, place="indicator")
-            series.append(_series(name, cells[chosen], section))
-            asked |= chosen.to_numpy()
-    if not series:
-        raise AtlasError.of(
-            "No row has an area, events and trials.", "Check these columns.", file=section.file
-        )
+    coverage.leave_out_uncovered(cells, ledger, len(geography.areas))
+    kept = cells[ledger.kept]
+    if kept.empty:
+        raise AtlasError.of("No row has an area, events and trials.", "Check these columns.", file=file)
+    spans = sorted({*spans_in(kept)[0], *years})
+    block = np.ravel_multi_index((kept["sex"], spans_in(kept, spans)[1]), (len(SEXES), len(spans)))
+    blocks = Blocks(
+        kept.assign(block=block), (section.name,), spans, np.eye(1, dtype=bool), len(geography.areas)
+    )
+    held = tuple(SEXES[sex] for sex in np.unique(kept["sex"]))
+    sexes = section.sexes or (held if len(held) == 1 else (SEXES[PERSONS],))
+    groups = (Group(section.name, np.ones(1, bool), sexes, section.periods or usual),)
+    series, asked, findings = [], np.zeros(len(cells), bool), findings.part()
+    for plan in plan_series(
+        blocks,
+        groups,
+        Proportion.code,
+        zeros_absent=bool(section.column),
+        file=file,
+        findings=findings,
+        heading=section.heading,
+    ):
+        chosen = plan.blocks.ravel()[block]
+        if not kept["trials"][chosen].sum():
+            remedy = f"Change `sexes` or `periods` under {section.heading}."
+            raise AtlasError.of(f"There are no trials for {plan.name}.", remedy, file=file)
+        series.append(_series(plan.name, kept[chosen], section))
+        asked[ledger.kept] |= chosen
+    findings.raise_problems()
     ledger.leave_out(~asked, "outside the periods and sexes that are mapped")
     return series, ledger.account(f"Trials of {section.name}")
 

@@ -20,6 +20,7 @@ from model.expected.overview import Overview
 from model.expected.standardise import Denominators, align
 from model.expected.steps import plan_trends
 from model.sources.ages import band_name
+from model.sources.cancers import shown_code
 from model.sources.ledger import Account
 from model.sources.population import Residents
 from model.sources.reference import Reference
@@ -39,10 +40,7 @@ def incidence_series(
 ) -> tuple[list[Series], Account, Overview | None]:
     """`residents` is None where the tally has its own expected counts."""
     _leave_out_ungrouped(tally, findings)
-    if tally.coverage.years:
-        spans, span = spans_in(tally.cells)
-        uncovered = tally.coverage.shares(spans, len(ids))[span, tally.cells["area"].clip(0)] == 0
-        tally.ledger.leave_out(uncovered, "the registry did not cover the area then")
+    tally.coverage.leave_out_uncovered(tally.cells, tally.ledger, len(ids))
     stratum = np.zeros(len(tally.cells), np.int64)
     if residents:
         tally, layout, stratum = align(tally, residents, reference, settings, findings)
@@ -116,7 +114,9 @@ def _leave_out_ungrouped(tally: Tally, findings: Findings) -> None:
     cases = np.bincount(code[outside], tally.ledger.cases[outside], len(tally.codes))
     common = [at for at in np.argsort(-cases, kind="stable") if cases[at]]
     if common:
-        table = listed([f"{tally.codes[at][:40] or 'blank'} ({cases[at]:,.0f})" for at in common], 30)
+        table = listed(
+            [f"{shown_code(tally.codes[at])[:40] or 'blank'} ({cases[at]:,.0f})" for at in common], 30
+        )
         findings.note(f"{tally.section.file.name}: in no cancer group: {table}.")
     tally.ledger.leave_out(tally.unreadable[code], "the cancer is blank or not an ICD-10 code", lost=True)
     tally.ledger.leave_out(outside, "in no cancer group")

@@ -19,7 +19,7 @@ from model.sources.ages import ALL_AGES, Band, band_name, common_edges
 from model.sources.population import Layout, Residents, on_grid, year_weights
 from model.sources.reference import Reference
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
-from model.sources.strata import AGE, bands_in
+from model.sources.strata import AGE, bands_in, further_strata, spans_in, within_persons
 from model.sources.tally import Tally
 
 CUT_SHARE = 0.02  # of a table's cases, in its first or last five years of age
@@ -93,6 +93,8 @@ def _align_sexes(tally: Tally, residents: Residents, findings: Findings) -> Tall
             remedy = "Name its `sex` column in `columns`, or map persons only."
             raise AtlasError.of("The population is not given by sex.", remedy, file=name)
         findings.note(f"{name.name}: the population is not given by sex, so only persons are mapped.")
+        if not isinstance(tally.section, Cases):
+            tally.ledger.leave_out(within_persons(tally.cells, tally.ledger.kept), "in the rows for persons")
         groups = tuple(replace(group, sexes=("persons",)) for group in tally.groups)
         return replace(tally, cells=tally.cells.assign(sex=np.int8(PERSONS)), groups=groups)
     if PERSONS not in given:
@@ -132,9 +134,8 @@ class Denominators:
                     grid[:, sex] = grid[:, PERSONS]  # the config says whose population it is
             return Exposure(grid, weights, tally.coverage.shares(blocks.spans, len(ids)))
 
-        by_year = "year" in settings.strata or bool(
-            tally.coverage.years
-        )  # or a trend would show as a pattern
+        # Where coverage varies, pooled rates would show a trend as a pattern.
+        by_year = bool({"year", "period"} & set(settings.strata) or tally.coverage.years)
         self.standardiser = Standardiser(blocks, exposure(layout), by_year)
         self.scale_known = residents.section.person_years is not None or all(
             a == b for a, b in residents.spans
@@ -158,7 +159,10 @@ class Denominators:
                 findings.note("The counts name no period, so the reference rates are applied for one year.")
         self.by_age = len(edges) > 2
         bands = tuple(map(band_name, pairwise(edges)))
-        by = ["sex"] * (self.by_sex and tally.by_sex) + [name for name in settings.strata if name != "sex"]
+        by = ["sex"] * (self.by_sex and tally.by_sex) + further_strata(settings)
+        spans = spans_in(reference.cells)[0] if reference else blocks.spans if by_year else []
+        if len(spans) > 1:
+            by.append("year" if all(first == last for first, last in spans) else "period")
         by = [f"age ({', '.join(bands)})"] * self.by_age + by
         source = f"the rates in {reference.section.file.name}" if reference else "the whole map's rates"
         findings.methods.append(

@@ -14,19 +14,21 @@ from model.geography.ids import area_positions
 from model.geography.map import Geography
 from model.sources.cancers import Coding, read_coding
 from model.sources.correspondence import crossing_of
-from model.sources.implied import implied_expected
+from model.sources.implied import implied_expected, is_crude
 from model.sources.ledger import Ledger
 from model.sources.population import Residents, tidy_population
-from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, UNKNOWN_SEX
+from model.sources.sexes import SEXES, UNKNOWN_SEX
 from model.sources.strata import (
     AGE,
     COLUMNS,
     TOLD_APART,
     YEARS,
+    bands_in,
     further_strata,
     heading_column,
     ranks,
     read_strata,
+    replaced_persons,
     totals,
 )
 from model.sources.tally import Tally
@@ -42,7 +44,10 @@ FIGURES = ("lower", "upper", "expected", "population")
 def read_counts(config: Config, section: CountsTable, geography: Geography, findings: Findings) -> Tally:
     further = further_strata(config.standardisation)
     optional = ["expected", *RELATIVE, "population", "cancer", "icd10", *COLUMNS]
-    rows = read_table(section, findings, ["area_id", "observed", *further], optional, across=heading_column)
+    required = ["area_id", "observed", *further]
+    rows = read_table(
+        section, findings, required, optional, across=heading_column, blank_is_value=["observed"]
+    )
     areas, crossing = len(geography.areas), crossing_of(rows, geography, "counts")
     geography = crossing.source
     cells = read_strata(rows, further, of_cases=True)
@@ -51,8 +56,7 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
         cells.loc[(rows.text("observed") == "").to_numpy(), ["lower", "upper"]] = section.blank
     unread = bool(rows.findings.problems)
     cells["area"] = area_positions(rows, geography, cases=cells["lower"].to_numpy())
-    unasked = not ("expected" in rows or "population" in rows or config.population)
-    relative = next((name for name in RELATIVE if name in rows and (unasked or name in section.columns)), "")
+    relative = _relative_column(config, rows, cells)
     if "expected" in rows and not relative:
         cells["expected"] = numbers(rows, "expected", missing_ok=True)
         findings.methods.append("Expected counts were supplied with the data.")
@@ -85,13 +89,15 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
         rows.keep(mapped).refuse_repeats(TOLD_APART, adding, **{"area, cancer and stratum": rank[mapped]})
     total = totals(rows, cells, "code")
     rows.findings.raise_problems()
-    if "expected" not in cells:
-        total |= _persons_beside_sexes(rows, cells, total)
+    if "expected" not in cells:  # persons are then standardised by sex too
+        total |= replaced_persons(rows, cells, "lower", ~total & (cells["area"] >= 0).to_numpy())
     residents, absent = None, np.zeros(0, bool)
     if "population" in cells:
         residents, absent = _own_population(rows.keep(~total), section, cells[~total], geography)
     cells = cells.assign(total=total).iloc[np.lexsort((cells["lower"], rank))].reset_index(drop=True)
-    cells["blank"] = cells["expected"].isna() if "expected" in cells else False
+    # A row that lost its expected count by being small stays, and so takes away its area's estimate.
+    small = (cells["lower"] < cells["upper"]) | ((cells["upper"] == 0) & bool(relative))
+    cells["blank"] = cells["expected"].isna() & ~small if "expected" in cells else False
     if section.omitted and crossing.mixed:
         remedy = "Give the years of the old ids and of the new their rows, with `n.p.` where they are hidden."
         rows.refuse_table("With both old and new ids, it is not known which rows were omitted.", remedy)
@@ -128,6 +134,31 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
     )
 
 
+def _relative_column(config: Config, rows: Rows, cells: pd.DataFrame) -> str:
+    """The ratio or rate that gives the expected counts: one named in `columns`, or else the best there is."""
+    present = [name for name in RELATIVE if name in rows]
+    if named := [name for name in present if name in rows.section.columns]:
+        return named[0]
+    if not present or "expected" in rows:
+        return ""
+    settings = config.standardisation
+    if config.population or (
+        "population" in rows
+        and (
+            config.reference_rates
+            or settings.strata
+            or settings.age_groups
+            or len(bands_in(cells)) > 1
+            or is_crude(rows, present[0], cells["lower"].where(cells["lower"] == cells["upper"]))
+        )
+    ):
+        rows.note(
+            f"its `{present[0]}` column is not used, as the populations are. Name it in `columns` to use it."
+        )
+        return ""
+    return present[0]
+
+
 def _label(rows: Rows, cells: pd.DataFrame, coding: Coding) -> None:
     """Where the table has no column for the sex or the period, a [[cancer]] block says what it is."""
     for column, given in (("sexes", "sex" in rows), ("periods", "year" in rows or "period" in rows)):
@@ -143,20 +174,13 @@ def _label(rows: Rows, cells: pd.DataFrame, coding: Coding) -> None:
                 cells.loc[group.members[coding.code], "sex"] = SEXES.index(values[0])
             elif values:
                 cells.loc[group.members[coding.code], YEARS] = list(values[0])
-
-
-def _persons_beside_sexes(rows: Rows, cells: pd.DataFrame, total: Mask) -> Mask:
-    """Persons are standardised by sex too, so their own rows add nothing to those of the two sexes."""
-    code, sex = cells["code"].to_numpy(), cells["sex"].to_numpy()
-    cases = cells[~total].pivot_table("lower", "code", "sex", "sum").reindex(columns=[MALE, FEMALE, PERSONS])
-    sexes = cases[[MALE, FEMALE]]
-    redundant = sexes.notna().all(axis=1) | (
-        sexes.notna().any(axis=1) & (sexes.sum(axis=1) >= cases[PERSONS])
-    )
-    persons = (sex == PERSONS) & np.isin(code, cases.index[redundant])
-    if persons.any():
-        rows.note("the rows for persons are left out, and made again from those of the sexes.")
-    return persons
+        for group in coding.groups if labelled and column == "periods" else ():
+            if (
+                not group.periods
+                and len({labelled.get(c) for c in np.flatnonzero(group.members).tolist()}) > 1
+            ):
+                what = f"Other blocks give different periods to the cancers of {group.name}."
+                rows.refuse_table(what, "Give all of these blocks the same `periods`.")
 
 
 def _own_population(
@@ -181,6 +205,7 @@ def _own_population(
     held = np.bincount(tidy["area"], minlength=len(ids))
     partial = (held > 0) & (held < strata)
     absent = held < strata
+    withheld = cells["area"][cells["population"].isna() & (cells["lower"] < cells["upper"])]
     if section.omitted and absent.any():
         rows.note(
             f"its omitted rows took their populations with them, so {absent.sum():,} of {len(ids):,} areas "
@@ -188,7 +213,7 @@ def _own_population(
             "rows would overstate their rates. The map lacks the areas with few cases, and its average is "
             "that of the rest. A [population] table would bring them back."
         )
-    elif partial.any():
+    elif (partial := partial & ~np.isin(np.arange(len(ids)), withheld)).any():
         rows.refuse_table(
             f"{partial.sum():,} areas lack some rows, and so their populations: {listed(ids[partial])}.",
             "Add them, or a [population] table. If the registry did not cover them then, add [[coverage]]. "

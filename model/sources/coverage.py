@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from model.config.sources import CoveredAreas
 from model.core.errors import Findings
@@ -12,6 +13,8 @@ from model.core.series import Floats
 from model.core.text import listed
 from model.geography.ids import match_ids
 from model.geography.map import Geography
+from model.sources.ledger import Ledger
+from model.sources.strata import spans_in
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,12 @@ class Coverage:
                 for span in spans
             ]
         return shares
+
+    def leave_out_uncovered(self, cells: pd.DataFrame, ledger: Ledger, areas: int) -> None:
+        if self.years:
+            spans, span = spans_in(cells)
+            uncovered = self.shares(spans, areas)[span, cells["area"].clip(0)] == 0
+            ledger.leave_out(uncovered, "the registry did not cover the area then")
 
 
 def read_coverage(blocks: Sequence[CoveredAreas], geography: Geography, findings: Findings) -> Coverage:

@@ -1,13 +1,26 @@
 """Expected counts for a published table that gives a ratio or a rate beside each count."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from model.core.errors import Findings
 from model.core.series import Floats
 from model.tables.rows import Rows
 from model.tables.values import numbers
 
 MOST_ZEROS = 0.02  # of the rows. More than this, dropped, would leave a map of the higher areas
+ROUNDING = 0.01  # the most by which a printed rate typically differs from the exact one
+
+
+def is_crude(rows: Rows, column: str, observed: pd.Series) -> bool:
+    """Whether a ratio or rate is only the count over the table's `population`, on some scale."""
+    unjudged = replace(rows, findings=Findings())
+    people = numbers(unjudged, "population", whole=True, missing_ok=True)
+    scale = numbers(unjudged, column, missing_ok=True) * people / observed.where(observed > 0)
+    scale = scale[scale > 0]
+    return scale.empty or bool((scale / scale.median() - 1).abs().median() < ROUNDING)
 
 
 def implied_expected(rows: Rows, column: str, cells: pd.DataFrame, strata: list[str]) -> Floats:

@@ -12,8 +12,17 @@ from model.geography.map import Geography
 from model.sources.cases import CaseList
 from model.sources.correspondence import crossing_of
 from model.sources.ledger import Ledger
-from model.sources.sexes import PERSONS, UNKNOWN_SEX
-from model.sources.strata import AGE, COLUMNS, YEARS, heading_column, ranks, read_strata, totals
+from model.sources.sexes import UNKNOWN_SEX
+from model.sources.strata import (
+    AGE,
+    COLUMNS,
+    YEARS,
+    heading_column,
+    ranks,
+    read_strata,
+    replaced_persons,
+    totals,
+)
 from model.tables.dates import calendar_year
 from model.tables.read import read_table
 from model.tables.values import count_ranges, numbers
@@ -36,9 +45,9 @@ def from_table(section: Indicator, geography: Geography, findings: Findings) -> 
     rows.refuse(upper - lower > WIDEST, what, "Give the counts, or leave them blank.", quote="events")
     mapped = (cells["area"] >= 0).to_numpy()
     rows.keep(mapped).refuse_repeats(**{"area and stratum": ranks(cells)[mapped]})
-    total = totals(rows, cells.assign(one=0), "one")
-    if (cells["sex"] < PERSONS).any():
-        total |= (cells["sex"] == PERSONS).to_numpy()
+    sized = cells.assign(code=0, trials=trials)
+    total = totals(rows, sized, "code")
+    total |= replaced_persons(rows, sized, "trials", mapped & ~total)
     rows.findings.raise_problems()
     cells = crossing.carry(cells.assign(lower=lower, upper=upper, trials=trials, total=total), FIGURES)
     ledger = Ledger(cells["trials"].fillna(0).to_numpy())

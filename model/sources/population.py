@@ -108,9 +108,12 @@ def tidy_population(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
     """Leave out the totals and the rows off the map, refuse repeats, and sort."""
     usable = (cells["area"] >= 0) & (cells["sex"] != UNKNOWN_SEX) & (cells[AGE[0]] != UNKNOWN_AGE[0])
     keep = usable.to_numpy() & ~totals(rows, cells, YEARS[0])
-    if {MALE, FEMALE} <= set(cells["sex"].unique()) and (cells["sex"] == PERSONS).any():
+    # Counts have no other population for their years. A table of populations can be interpolated.
+    span = np.zeros(len(cells), int) if isinstance(rows.section, Population) else spans_in(cells)[1]
+    sexed = np.intersect1d(span[cells["sex"] == MALE], span[cells["sex"] == FEMALE])
+    if (persons := (cells["sex"] == PERSONS).to_numpy() & np.isin(span, sexed)).any():
         rows.note("the figures for persons are left out, since both sexes are given.")
-        keep &= (cells["sex"] != PERSONS).to_numpy()
+        keep &= ~persons
     cells = cells[keep]
     rank = ranks(cells.drop(columns="population"))
     rows.keep(keep).refuse_repeats(TOLD_APART, **{"area and stratum": rank})
@@ -182,8 +185,8 @@ def on_grid(residents: Residents, layout: Layout, ids: pd.Index, findings: Findi
         covered = np.bincount(at, width, grid.size).reshape(shape)[:, given]
         needed = np.repeat(np.diff(np.minimum(layout.edges, OLDEST)), layout.size // layout.shape[0])
         _refuse_absent(residents, covered < needed, layout, [SEXES[sex] for sex in given], ids, findings)
-    if PERSONS not in given:
-        grid[:, PERSONS] = grid[:, MALE] + grid[:, FEMALE]
+    for sexed in np.setdiff1d(span, span[cells["sex"] == PERSONS]):
+        grid[sexed, PERSONS] = grid[sexed, MALE] + grid[sexed, FEMALE]
     return grid
 
 
@@ -249,6 +252,7 @@ def year_weights(residents: Residents, wanted: Sequence[Period], findings: Findi
         source = f"the population of {spans[0]}" if spans[0] != ALL_YEARS else "one population"
         findings.note(f"{name}: {source} stands for every year, so person-years are scaled to each period.")
     if residents.section.person_years:
-        years_given = len({year for period in wanted for year in period.years})
+        dated = len({year for period in wanted if period.first for year in period.years})
+        years_given = np.array([[dated if period.first else 1] for period in wanted])
         return weights / (years_given if spans == [ALL_YEARS] else length)
     return weights

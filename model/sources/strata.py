@@ -1,5 +1,6 @@
 """The columns that say whom a row of an aggregated table is about: sex, age, years and further strata."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from model.core.period import ALL_YEARS, Period
 from model.core.series import Mask, Positions
 from model.core.text import listed, spelling_key
 from model.sources.ages import ALL_AGES, UNKNOWN_AGE, Band, age_bands, band_name, band_of
-from model.sources.sexes import PERSONS, sex_of, sexes
+from model.sources.sexes import FEMALE, MALE, PERSONS, sex_of, sexes
 from model.tables.dates import year_spans, years_of
 from model.tables.rows import Rows
 
@@ -86,7 +87,7 @@ def totals(rows: Rows, frame: pd.DataFrame, by: str) -> Mask:
     Age groups may differ between values of the column `by`. Where they overlap otherwise, this raises.
     """
     total = np.zeros(len(frame), bool)
-    if frame[YEARS[0]].any():
+    if ("year" in rows or "period" in rows) and frame[YEARS[0]].any():  # else years are the config's labels
         total |= (frame[YEARS[0]] == 0).to_numpy()
     for name in frame.select_dtypes("category"):
         is_total = (frame[name] == TOTAL).to_numpy()
@@ -105,6 +106,54 @@ def totals(rows: Rows, frame: pd.DataFrame, by: str) -> Mask:
     if total.any():
         rows.note("totals over ages, years or strata are left out, so that nobody is counted twice.")
     return total
+
+
+def replaced_persons(rows: Rows, cells: pd.DataFrame, size: str, among: Mask) -> Mask:
+    """Rows for persons that can be made again from the sexes' rows `among` those of their `code`.
+
+    Either both sexes are given for all of their years, or one is, with as much in the column `size`.
+    """
+    sums, replaced = _by_sex_and_span(cells[among], size), []
+    for code, own in sums.items():
+        for span in own[PERSONS]:
+            male, female = ([one for one in own[sex] if one.overlaps(span)] for sex in (MALE, FEMALE))
+            both = all(set(span.years) <= {y for one in sex for y in one.years} for sex in (male, female))
+            near = [span, *male, *female]
+            reach = Period(min(near).first, max(one.last for one in near))
+            held = [
+                sum(n for one, n in own[sex].items() if reach.holds(one)) for sex in (MALE, FEMALE, PERSONS)
+            ]
+            if both or ((male or female) and held[MALE] + held[FEMALE] >= held[PERSONS]):
+                replaced.append((code, *span))
+    if replaced:
+        rows.note("the rows for persons are left out, and made again from those of the sexes.")
+    return (cells["sex"] == PERSONS).to_numpy() & _are_of(cells, replaced)
+
+
+def within_persons(cells: pd.DataFrame, among: Mask) -> Mask:
+    """Rows of one sex, or of none that is known, whose cases are in rows for persons `among` the cells."""
+    within = [
+        (code, *span)
+        for code, own in _by_sex_and_span(cells[among], "lower").items()
+        for span in set().union(*own.values())
+        if any(map(span.overlaps, own[PERSONS]))
+    ]
+    return (cells["sex"] != PERSONS).to_numpy() & _are_of(cells, within)
+
+
+def _by_sex_and_span(cells: pd.DataFrame, size: str) -> dict[int, dict[int, dict[Period, float]]]:
+    """The sums of a column by code, sex and span, for the codes that have rows for persons."""
+    sums: dict[int, dict[int, dict[Period, float]]] = defaultdict(lambda: defaultdict(dict))
+    cells = cells[cells["code"].isin(cells["code"][cells["sex"] == PERSONS].unique())]
+    for (code, sex, *span), total in cells.groupby(["code", "sex", *YEARS])[size].sum().items():
+        sums[code][sex][Period(*span)] = total
+    return sums
+
+
+def _are_of(cells: pd.DataFrame, codes_and_years: list[tuple[int, int, int]]) -> Mask:
+    if not codes_and_years:
+        return np.zeros(len(cells), bool)
+    return pd.MultiIndex.from_frame(cells[["code", *YEARS]]).isin(codes_and_years)
 
 
 def _tiled(band: Band, bands: set[Band]) -> bool:

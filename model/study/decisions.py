@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import pandas as pd
 
+from model.bundle.format import Estimates
 from model.config.fitting import Outlier
 from model.core.errors import Findings
-from model.core.messages import message
+from model.core.messages import Message, message
 from model.core.series import Series, SeriesName
 from model.core.text import listed, name_key
 from model.core.trend import steps_of, trend_of
 from model.measures import MEASURES
+from model.sources.study import Study
 
 
 def decisions_for(name: SeriesName, outliers: Sequence[Outlier]) -> list[Outlier]:
@@ -23,11 +25,11 @@ def decisions_for(name: SeriesName, outliers: Sequence[Outlier]) -> list[Outlier
     ]
 
 
-def apply_decisions(
-    series: list[Series], outliers: Sequence[Outlier], ids: pd.Index, findings: Findings
-) -> list[Series]:
-    cancers = {name_key(one.name.cancer): one.name.cancer for one in series}
-    for number, outlier in enumerate(outliers if series else (), 1):
+def apply_decisions(study: Study, outliers: Sequence[Outlier], findings: Findings) -> Study:
+    ids = study.geography.areas.index
+    names = [*(one.name for one in study.series), *(one.entry.name for one in study.imported)]
+    cancers = {name_key(name.cancer): name.cancer for name in names}
+    for number, outlier in enumerate(outliers if names else (), 1):
         place = f"outlier[{number}]"
         if outlier.area not in ids:
             findings.refuse(f"No area has the id `{outlier.area}`.", f"Ids are like `{ids[0]}`.", place=place)
@@ -39,7 +41,7 @@ def apply_decisions(
                     place=place,
                 )
         if unknown := set(outlier.measures) - (
-            measures := {code for one in series for code in (one.name.base, one.name.measure)}
+            measures := {code for name in names for code in (name.base, name.measure)}
         ):
             findings.refuse(
                 f"There is no measure `{min(unknown)}`.",
@@ -48,14 +50,34 @@ def apply_decisions(
             )
         if outlier.action == "withhold":
             findings.note(f"{outlier.area} is withheld from {listed(outlier.cancers) or 'every series'}.")
-    return [_decided(one, decisions_for(one.name, outliers), ids) for one in series]
+    series = tuple(_decided(one, decisions_for(one.name, outliers), ids) for one in study.series)
+    imported = tuple(
+        _blanked(one, decisions_for(one.entry.name, outliers), findings) for one in study.imported
+    )
+    return replace(study, series=series, imported=imported)
+
+
+def _withheld(decisions: list[Outlier]) -> list[str]:
+    return list(dict.fromkeys(one.area for one in decisions if one.action == "withhold"))
+
+
+def _notes(decisions: list[Outlier]) -> tuple[tuple[str, Message], ...]:
+    own = ((one.area, message("verbatim", text=one.note)) for one in decisions if one.note)
+    return (*((area, message("withheld")) for area in _withheld(decisions)), *own)
+
+
+def _blanked(estimates: Estimates, decisions: list[Outlier], findings: Findings) -> Estimates:
+    areas = estimates.areas.drop(_withheld(decisions), errors="ignore").reindex(estimates.areas.index)
+    if areas["p50"].isna().all():
+        what = f"Every estimate of {estimates.entry.name} is withheld."
+        findings.refuse(what, "Delete its rows from the table of estimates.", place="outlier")
+    return replace(
+        estimates, entry=estimates.entry.model_copy(update={"notes": _notes(decisions)}), areas=areas
+    )
 
 
 def _decided(series: Series, decisions: list[Outlier], ids: pd.Index) -> Series:
-    withheld = [one.area for one in decisions if one.action == "withhold"]
-    notes = [(area, message("withheld")) for area in dict.fromkeys(withheld)]
-    notes += [(one.area, message("verbatim", text=one.note)) for one in decisions if one.note]
-    series = replace(series, notes=tuple(notes))
+    series, withheld = replace(series, notes=_notes(decisions)), _withheld(decisions)
     if series.no_map or not withheld:
         return series
     if series.steps:

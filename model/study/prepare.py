@@ -18,7 +18,7 @@ from model.sources.cases import CaseList, read_cases
 from model.sources.correspondence import read_moves
 from model.sources.counts import read_counts
 from model.sources.covariates import read_covariates
-from model.sources.coverage import read_coverage
+from model.sources.coverage import Coverage, read_coverage
 from model.sources.imported import read_imported
 from model.sources.ledger import Account
 from model.sources.places import read_places
@@ -53,14 +53,15 @@ def prepare(config: Config) -> Study:
         with findings.collecting():
             lists.append(read_cases(config, section, geography, findings))
     cases = next((one for one in lists if one.section is config.patients), None)
-    counted, accounts = _incidence(config, geography, lists, findings)
+    coverage = read_coverage(config.coverage, geography, findings)
+    counted, accounts = _incidence(config, geography, lists, coverage, findings)
     series = [series for one in counted for series in one.series]
     with findings.collecting():
         excess_deaths, follow_up = survival_series(config, geography, cases, findings)
         series, accounts = series + excess_deaths, accounts + follow_up
     for indicator in config.indicator:
         with findings.collecting():
-            proportions, account = indicator_series(indicator, geography, cases, findings)
+            proportions, account = indicator_series(indicator, geography, cases, coverage, findings)
             series, accounts = series + proportions, [*accounts, account]
     imported: tuple[Estimates, ...] = ()
     with findings.collecting():
@@ -97,9 +98,9 @@ def prepare(config: Config) -> Study:
             config.plausibility.confirmed,
             findings,
         )
-    series = apply_decisions(series, config.outlier, geography.areas.index, findings)
+    study = apply_decisions(study, config.outlier, findings)
     findings.raise_problems()
-    return replace(study, series=tuple(series))
+    return study
 
 
 def _check_sources(config: Config, findings: Findings) -> None:
@@ -138,7 +139,7 @@ def _check_trends(settings: Trends, series: list[Series], findings: Findings) ->
 
 
 def _incidence(
-    config: Config, geography: Geography, lists: list[CaseList], findings: Findings
+    config: Config, geography: Geography, lists: list[CaseList], coverage: Coverage, findings: Findings
 ) -> tuple[list[Counted], list[Account]]:
     further, tallies = further_strata(config.standardisation), []
     for section in config.counts:
@@ -158,7 +159,7 @@ def _incidence(
         if config.reference_rates and needed:
             reference = read_reference(config.reference_rates, further, findings)
 
-    coverage, counted, accounts = read_coverage(config.coverage, geography, findings), [], []
+    counted, accounts = [], []
     for tally in (replace(one, coverage=coverage) for one in tallies):
         given = "expected" in tally.cells
         residents = None if given else population or tally.residents
