@@ -152,7 +152,9 @@ def trend_ranks(areas: int, rng: np.random.Generator) -> Row:
     ]
     modes, (row, step) = np.array(fields) + rng.normal(0, 0.3, (len(basis), 1)), np.nonzero(exposure)
     expected, half = exposure[row, step], len(row) // 2
-    events = 1.0 * rng.poisson(expected * np.exp(basis @ modes)[step, row])
+    events = 1.0 * rng.poisson(np.minimum(expected * np.exp(basis @ modes)[step, row], 1e15))
+    if events.max() > 1e6:  # as near rho = 1. Choosing by the data alone leaves the ranks uniform
+        return trend_ranks(areas, rng)
     rows = Poisson(events[:half], expected[:half]), PoissonRange(*_ranges(events[half:]), expected[half:])
     area, one = np.arange(areas), np.ones(1)
     time = OverTime(row, step, basis, share, change_prior, 0.09 * one)
