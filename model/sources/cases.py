@@ -32,7 +32,6 @@ COLUMNS = ("birth_date", "age", "age_group", "icd10", "cancer", "behaviour", "mo
 MAY_BE_BEHAVIOUR = r"(?i)^beh(\b|av|_)|behaviou?r|morph|histol"
 STATUS = {"alive": 0.0, "dead": 1.0, "unknown": np.nan}
 FOLLOW_UP_COLUMNS = ("end_date", "death_date", "died", "death_certificate_only")
-NOT_COVERED = "the registry did not cover the area then"
 
 FAR_APART = 10  # years without cases, beyond which the fewer cases are strays
 CENTURY = np.timedelta64(36_525, "D")

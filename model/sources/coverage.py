@@ -16,6 +16,8 @@ from model.geography.map import Geography
 from model.sources.ledger import Ledger
 from model.sources.strata import spans_in
 
+NOT_COVERED = "the registry did not cover the area then"
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -35,7 +37,7 @@ class Coverage:
         if self.years:
             spans, span = spans_in(cells)
             uncovered = self.shares(spans, areas)[span, cells["area"].clip(0)] == 0
-            ledger.leave_out(uncovered, "the registry did not cover the area then")
+            ledger.leave_out(uncovered, NOT_COVERED)
 
 
 def read_coverage(blocks: Sequence[CoveredAreas], geography: Geography, findings: Findings) -> Coverage:

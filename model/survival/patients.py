@@ -10,7 +10,8 @@ from model.core.errors import AtlasError, Findings
 from model.core.series import Floats, Mask, Positions
 from model.geography.ids import OFF_MAP
 from model.sources.cancers import SHIPPED, in_ranges
-from model.sources.cases import NOT_COVERED, CaseList
+from model.sources.cases import CaseList
+from model.sources.coverage import NOT_COVERED
 from model.survival.person_time import YEARS, Lives, decimal_years
 from model.tables.dates import Dates
 

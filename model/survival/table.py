@@ -13,8 +13,7 @@ from model.core.text import listed
 from model.geography.ids import OFF_MAP, area_positions
 from model.geography.map import Geography
 from model.sources.ages import UNKNOWN_AGE, age_bands, band_name
-from model.sources.cases import NOT_COVERED
-from model.sources.coverage import read_coverage
+from model.sources.coverage import NOT_COVERED, read_coverage
 from model.sources.ledger import Account
 from model.sources.sexes import FEMALE, MALE, PERSONS, SEXES, sexes
 from model.survival.person_time import YEARS
