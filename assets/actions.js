@@ -50,7 +50,7 @@ const ACTIONS = {
   play,
   lang: speak,
   year: showYear,
-  slide: (at) => showYear(view.first.steps[at]),
+  slide: (at) => showYear(view.first.steps[at] ?? ""),
   search,
   match: go,
   /** The reader's sex and period stay, unless they would lead to another series. */

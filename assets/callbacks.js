@@ -72,8 +72,9 @@ export function followView({ frame, area }) {
   for (const holder of document.querySelectorAll("[data-input]"))
     holder.prepend(el("input", { id: holder.getAttribute("data-input"), className: "own" }));
   watch(null, (changed) => {
-    // The card keeps its height under the pointer, or it would move the V-plot's dots away.
-    byId("area").style.height = view.hover === null ? "" : `${byId("area").offsetHeight}px`;
+    // While areas are pointed at, the card only grows. Over the V-plot it cannot, or the dots would move away.
+    const minHeight = view.hover === null ? "" : `${byId("area").offsetHeight}px`;
+    Object.assign(byId("area").style, { minHeight, height: byId("side").matches(":hover") ? minHeight : "" });
     show(area);
     if (!waiting) requestAnimationFrame(() => setTimeout(drawCharts)); // once the map's colours are on screen
     waiting = true;

@@ -81,7 +81,7 @@ const PAINTERS = {
 };
 
 export async function saveImage(kind) {
-  const [{ width, children }, name] = [fill(view.catalogue.images[kind], facts), view.first.file];
+  const { width, children } = fill(view.catalogue.images[kind], facts);
   const [sheet, canvas] = [el("canvas"), el("canvas")];
   const context = freshContext(sheet, width + 2 * MARGIN, TALLEST, DENSITY);
   Object.assign(context, { fillStyle: "white" }).fillRect(0, 0, width + 2 * MARGIN, TALLEST);
@@ -95,7 +95,13 @@ export async function saveImage(kind) {
   Object.assign(canvas, { width: sheet.width, height: DENSITY * (top - GAP + MARGIN) });
   canvas.getContext("2d").drawImage(sheet, 0, 0);
   const content = canvas.toDataURL().split(",")[1];
-  const data = { filename: `${name}-${kind}.png`, content, base64: true, type: "image/png" };
+  const parts = [view.first.file, view.second && "compared", facts.shown, kind];
+  const data = {
+    filename: `${parts.filter(Boolean).join("-")}.png`,
+    content,
+    base64: true,
+    type: "image/png",
+  };
   dash_clientside.set_props("file", { data });
 }
 

@@ -22,7 +22,7 @@ function pointOut() {
     example = view.first.data.example;
     choose(example);
   }
-  target.scrollIntoView({ block: "center" });
+  setTimeout(() => target?.scrollIntoView({ block: "center" }), 50); // once that area's card is drawn
   byId("tour").querySelector(".primary").focus({ preventScroll: true });
 }
 

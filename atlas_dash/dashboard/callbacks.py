@@ -169,6 +169,7 @@ def _inputs(edition: Edition) -> Outputs:
     steps = {
         "type": "range",
         "data-action": "slide",
+        "min": "-1",  # the change
         "max": slot("first.lastStep"),
         "value": slot("first.at"),
         "aria-label": say("Year"),

@@ -83,7 +83,13 @@ def time_plot(manifest: Manifest, steps: list[Entry]) -> figures.Figure:
         "yanchor": "bottom",
     }
     layout |= {
-        "xaxis2": years | {"domain": [0.73, 1], "anchor": "y2", "tickvals": [np.ceil(x[0]), np.floor(x[-1])]},
+        "xaxis2": years
+        | {
+            "ticklabelstandoff": 4,
+            "domain": [0.73, 1],
+            "anchor": "y2",
+            "tickvals": [np.ceil(x[0]), np.floor(x[-1])],
+        },
         "yaxis2": level | {"anchor": "x2", "rangemode": "tozero", "nticks": 4},
         "annotations": [label | {"xref": "paper", "yref": "paper", "x": 1, "y": 1}],
     }

@@ -46,7 +46,7 @@ def of_the_data(entry: Entry, goodness: Goodness, ids: pd.Index, labels: Sequenc
         yield Concern(what, "Pool more years with `periods` under [[cancer]].")
     if not entry.age_standardised:
         what = "The ratios are not age-standardised, so they partly show where older people live."
-        yield Concern(what, "Supply counts and populations by age.")
+        yield Concern(what, "Supply the tables by age group.")
     count, national = goodness.count.sum(), goodness.national.sum()
     level = count / national - 1
     if abs(level) > max(OFF_LEVEL, 3 / np.sqrt(national)):

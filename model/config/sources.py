@@ -194,6 +194,6 @@ class Cancer(Section):
     sexes: tuple[Sex, ...] = ()
     """A map is made for each. The default is all that the data can give."""
     periods: Periods = ()
-    """A map is made for each, such as `["2007-2011", "2012-2016"]`."""
+    """A map is made for each, such as `["2007-2011", "2012-2016"]`. By default all years are pooled."""
     events: tuple[EventWord, ...] = ()
     """The sources that this block is for, such as `["deaths"]`. The default is all of them."""

@@ -139,3 +139,16 @@ def test_waves_that_fail_to_load_say_so_and_can_be_tried_again(reader):
     reader.press("Try again")
     expect(reader.page.locator("#wave .scatterlayer .trace").first).to_be_attached()
     reader.forgive("ERR_FAILED")
+
+
+def test_the_slider_goes_from_the_change_to_the_first_year_and_back_by_keyboard(reader):
+    page = reader.open("cancer=Lung&measure=sir_change").page
+    for key, heading in (("ArrowRight", "persons, 2008"), ("ArrowLeft", "trend in")):
+        page.press("#slider input", key)
+        reader.sees("#heading", heading)
+
+
+def test_the_profiles_bars_can_be_seen_on_a_narrow_screen(reader):
+    reader.page.set_viewport_size({"width": 320, "height": 700})
+    bar = reader.open(f"pin={AREA}&tab=profile").page.locator("#panel .interval").first
+    assert bar.bounding_box()["width"] >= 40
