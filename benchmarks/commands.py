@@ -146,8 +146,8 @@ def start_up(folder: Path) -> Iterator[Row]:
     yield "`atlas --help`", f"{min(timed('--help').wall for _ in range(3)):.2f} s"
 
 
-def first_map(work: Path) -> float:
-    """Seconds from `atlas demo` to the map in a browser."""
+def first_map(work: Path, *, then_all: bool = False) -> float:
+    """Seconds from `atlas demo` to the map in a browser. `then_all` waits for the other fits too."""
     command = [sys.executable, "-m", "atlas_dash.cli", "demo", "--no-browser", "--port", "0", "--work", work]
     environment = os.environ | {"NUMBA_CACHE_DIR": str(work / "kernels")}
     with sync_playwright() as playwright:
@@ -158,13 +158,14 @@ def first_map(work: Path) -> float:
             )
             page.wait_for_selector("body.ready")
             seconds = time.perf_counter() - start
-            next(line for line in process.stderr if "series fitted" in line)
+            if then_all:
+                next(line for line in process.stderr if "series fitted" in line)
             process.terminate()
     return seconds
 
 
 def demo(folder: Path) -> Iterator[Row]:
-    start, first = time.perf_counter(), first_map(folder)
+    start, first = time.perf_counter(), first_map(folder, then_all=True)
     yield (
         "The demo's first map after installing",
         f"{first:.1f} s; all of them, {time.perf_counter() - start:.0f} s",

@@ -15,7 +15,7 @@ from babel import Locale
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc
 
 from atlas_dash import wording
-from atlas_dash.dashboard import cards
+from atlas_dash.dashboard import cards, key
 from atlas_dash.dashboard.edition import Edition
 from atlas_dash.dashboard.panels import tabs
 from atlas_dash.dashboard.templates import Template, given, same, slot, when
@@ -72,8 +72,8 @@ def connect(app: Dash, edition: Edition) -> list[Any]:
 
 def _by_id(outputs: Outputs) -> dict[str, dict[str, Template]]:
     components: dict[str, dict[str, Template]] = {}
-    for key, template in outputs.items():
-        component, name = key.split(".")
+    for output, template in outputs.items():
+        component, name = output.split(".")
         components.setdefault(component, {})[name] = template
     return components
 
@@ -94,7 +94,7 @@ def _menus(edition: Edition) -> dict[str, tuple[Template, Template]]:
         code: wording.capital(Locale.parse(code, sep="-").display_name or code)
         for code in edition.manifest.languages
     }
-    lines = {f"group:{key}": label for key, label in groups.items()}
+    lines = {f"group:{value}": label for value, label in groups.items()}
     series = {entry.name.slug: wording.title(entry) for entry in edition.manifest.series}
     return {
         "cancer": (
@@ -199,9 +199,9 @@ def _around_the_maps(edition: Edition) -> Outputs:
         "shading.aria-checked": same("shading", "on"),
         "shading.value": same("shading", "on", "off", "on"),
         "shading.hidden": given("pair", True, False),
-        "shading-note.children": cards.map_note(),
+        "shading-note.children": key.map_note(),
         "show-picker.hidden": given("second", False, given("first.data.number_p50", False, True)),
-        "legend.children": cards.legend(edition.manifest),
+        "legend.children": key.legend(edition.manifest),
     }
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from atlas_dash import wording
 from atlas_dash.colours import HATCH, INK, MUTED, NO_ESTIMATE, STOPS
-from atlas_dash.dashboard.cards import circles_note, legends, shading_note
+from atlas_dash.dashboard.key import circles_note, legends, shading_note
 from atlas_dash.dashboard.templates import Template, each, given, slot
 from model.bundle.format import Manifest
 from model.core.language import own, phrase, say

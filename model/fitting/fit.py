@@ -78,6 +78,7 @@ def _prediction(measure: Measure, ids: pd.Index, drawn: Draws, apart: Mask) -> P
     fit = _labelled(measure, ids, drawn)
     log_ratio = measure.level(fit["posterior"].to_dataset(), drawn).reshape(field.shape)
     events = measure.events(fit["constant_data"]["expected"].to_numpy())
+    release(fit)
     theta = drawn.variance.ravel(), drawn.rho.ravel()
     return Prediction.of(log_ratio, field, *theta, drawn.problem.edges, events, apart)
 
