@@ -90,7 +90,10 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
     total = totals(rows, cells, "code")
     rows.findings.raise_problems()
     if "expected" not in cells:  # persons are then standardised by sex too
-        total |= replaced_persons(rows, cells, "lower", ~total & (cells["area"] >= 0).to_numpy())
+        among = ~total & (cells["area"] >= 0).to_numpy()
+        total |= (replaced := replaced_persons(rows, cells, "lower", among))
+        if not section.omitted:
+            _refuse_persons_alone(rows, cells, replaced & among, among & ~replaced)
     residents, absent = None, np.zeros(0, bool)
     if "population" in cells:
         residents, absent = _own_population(rows.keep(~total), section, cells[~total], geography)
@@ -132,6 +135,17 @@ def read_counts(config: Config, section: CountsTable, geography: Geography, find
         residents,
         crossing.reached(absent, areas),
     )
+
+
+def _refuse_persons_alone(rows: Rows, cells: pd.DataFrame, replaced: Mask, kept: Mask) -> None:
+    """An area whose cases are only in rows for persons would be left with none."""
+    pairs = pd.MultiIndex.from_frame(cells[["area", "code"]])
+    alone = replaced & (cells["lower"] > 0).to_numpy() & ~pairs.isin(pairs[kept])
+    remedy = (
+        "Add each sex's rows, or delete all but those for persons. If small ones are absent, set `omitted`."
+    )
+    rows.refuse(alone, "These areas have rows only for persons, while others have each sex.", remedy)
+    rows.findings.raise_problems()
 
 
 def _relative_column(config: Config, rows: Rows, cells: pd.DataFrame) -> str:

@@ -254,3 +254,10 @@ def test_a_trend_of_persons_runs_through_years_with_and_without_the_sexes(tmp_pa
     pooled, trend = study_of(tmp_path, config, counts=counts, population=SEXED).series
     assert pooled.data.lower.sum() == trend.data.lower.sum() == 400
     assert "`sexes` or `periods`" in refusal(tmp_path, counts=counts, population=SEXED)
+
+
+def test_an_area_with_only_persons_beside_areas_with_each_sex_is_not_read_as_zero(tmp_path):
+    counts = "area_id,sex,observed\nA,male,2\nA,female,1\nA,persons,3\nB,persons,4\n"
+    population = both_areas("sex,population", "male,100", "female,100")
+    message = refusal(tmp_path, "", counts=counts, population=population)
+    assert "row 5" in message and "only for persons" in message
